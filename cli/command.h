@@ -1,0 +1,46 @@
+/* command.h: what the commands share. Each is a file of its own, which ends with TL_COMMAND. */
+#pragma once
+
+#include "common/io/config.h"
+#include "common/plan/plan.h"
+
+typedef enum { TL_EXIT_DONE, TL_EXIT_FAILED, TL_EXIT_INVALID, TL_EXIT_REJECTS } TlExit;
+
+/* A command as it was called. */
+typedef struct {
+    char **arguments; /* NULL-terminated. */
+    const TlConfig *config;
+    gboolean json;
+    const char *const *settings; /* Each --set, or NULL. */
+} TlCall;
+
+typedef struct {
+    const char *name;
+    const char *arguments; /* Such as "TASK" or "[NAME]". */
+    const char *summary;   /* One line. */
+    const char *example;
+    int least_arguments, most_arguments; /* -1 for any number. */
+    const GOptionEntry *options;         /* Its own, or NULL. */
+    gboolean reports;                    /* It takes --json. */
+    gboolean reads_task;                 /* It takes --set. */
+    TlExit (*run)(const TlCall *call);
+} TlCommand;
+
+/* Adds a command to the program. */
+void tl_command_register(const TlCommand *command);
+#define TL_COMMAND(command) \
+    __attribute__((constructor)) static void register_##command(void) \
+    { \
+        tl_command_register(&(command)); \
+    }
+
+/* Prints error to standard error, and gives the status that its code calls for. */
+TlExit tl_command_fail(const GError *error);
+
+/* Prints the errors and warnings of the task at path. TRUE when there is no error. */
+gboolean tl_command_report(const TlCall *call, const char *path, const TlProblems *problems);
+
+/* Loads and compiles a task, printing what is wrong with it. NULL if it is invalid. */
+TlPlan *tl_command_plan(const TlCall *call, const char *path);
+
+void tl_command_print_json(const json_t *json);

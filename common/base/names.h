@@ -1,0 +1,19 @@
+/* names.h: numbers distinct names from 0, and finds them fast. Any thread may search while none adds. */
+#pragma once
+
+#include "common/base/text.h"
+
+#define TL_NONE G_MAXUINT32
+
+typedef struct TlNames TlNames;
+
+/* With fold_case, a search ignores ASCII case, except among names that differ only so. */
+TlNames *tl_names_new(gboolean fold_case);
+void tl_names_free(TlNames *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlNames, tl_names_free)
+
+/* Copies name, which may hold any bytes, unless that exact name is there already. Returns its number. */
+guint32 tl_names_add(TlNames *names, TlText name);
+guint32 tl_names_find(const TlNames *names, TlText name); /* TL_NONE if absent. */
+TlText tl_names_get(const TlNames *names, guint32 number); /* NUL-terminated, and lives as long as names. */
+guint32 tl_names_count(const TlNames *names);

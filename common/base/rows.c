@@ -1,0 +1,50 @@
+#include "common/base/rows.h"
+
+static TlRows
+allocate_like(const TlRows *rows, size_t count, TlArena *arena)
+{
+    TlRows result = {
+        .schema = rows->schema,
+        .count = count,
+        .cells = tl_arena_array(arena, TlValue *, rows->schema->count),
+        .times = rows->times != NULL ? tl_arena_array(arena, TlTime, count) : NULL,
+        .matches = rows->matches != NULL ? tl_arena_array(arena, guint32, count) : NULL,
+        .targets = rows->targets != NULL ? tl_arena_array(arena, TlValue, count) : NULL,
+    };
+    for (guint column = 0; column < rows->schema->count; column++)
+        result.cells[column] = tl_arena_array(arena, TlValue, count);
+    return result;
+}
+
+TlRows
+tl_rows_select(const TlRows *rows, const guint32 *chosen, size_t count, TlArena *arena)
+{
+    TlRows result = allocate_like(rows, count, arena);
+    for (guint column = 0; column < rows->schema->count; column++)
+        for (size_t i = 0; i < count; i++)
+            result.cells[column][i] = rows->cells[column][chosen[i]];
+    for (size_t i = 0; i < count; i++) {
+        if (rows->times != NULL)
+            result.times[i] = rows->times[chosen[i]];
+        if (rows->matches != NULL)
+            result.matches[i] = rows->matches[chosen[i]];
+        if (rows->targets != NULL)
+            result.targets[i] = rows->targets[chosen[i]];
+    }
+    return result;
+}
+
+TlRows
+tl_rows_keep(const TlRows *rows, TlArena *arena)
+{
+    guint32 *all = tl_arena_array(arena, guint32, rows->count);
+    for (size_t i = 0; i < rows->count; i++)
+        all[i] = (guint32)i;
+    TlRows result = tl_rows_select(rows, all, rows->count, arena);
+    for (guint column = 0; column < rows->schema->count; column++)
+        for (size_t i = 0; i < rows->count; i++)
+            result.cells[column][i] = tl_value_keep(result.cells[column][i], arena);
+    for (size_t i = 0; result.targets != NULL && i < rows->count; i++)
+        result.targets[i] = tl_value_keep(result.targets[i], arena);
+    return result;
+}

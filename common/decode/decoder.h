@@ -1,0 +1,48 @@
+/* decoder.h: the messages of a topic become readings. One thread uses each decoder. */
+#pragma once
+
+#include "common/base/names.h"
+#include "common/base/reading.h"
+#include "common/base/reject.h"
+#include "common/plan/plan.h"
+
+typedef struct {
+    TlText value, key;
+    TlPosition position;
+    TlTime arrival; /* The record's timestamp, or the wall clock if it has none. */
+} TlMessage;
+
+/* Finds an Avro schema's text by its registry id. TL_ERROR_DATA if there is none; any other error is an outage. */
+typedef struct {
+    char *(*fetch)(void *user, guint32 id, GError **error);
+    void *user;
+} TlSchemaFinder;
+
+typedef struct {
+    const TlNames *tags; /* Numbers the readings. Those of other tags are counted and skipped. */
+    TlReadingsFunc readings;
+    void *user;
+    TlRejects rejects;
+    TlSchemaFinder schemas; /* fetch is NULL without a registry. */
+} TlDecodeTo;
+
+typedef struct {
+    guint64 messages, empty_messages, readings, unused_readings;
+} TlDecodeCounts;
+
+typedef struct TlDecoder TlDecoder;
+
+/* Borrows plan, for its source and zone, and copies to. */
+TlDecoder *tl_decoder_new(const TlPlan *plan, const TlDecodeTo *to);
+void tl_decoder_free(TlDecoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlDecoder, tl_decoder_free)
+
+/* Copies what it needs, and may hold it back so as to decode many messages at once. Each message gives the same
+ * readings whatever came before it. Bad data is a reject; FALSE means an outage, after which the decoder is unusable. */
+gboolean tl_decoder_add(TlDecoder *decoder, const TlMessage *message, GError **error);
+
+/* Gives all that is held back. */
+gboolean tl_decoder_flush(TlDecoder *decoder, GError **error);
+
+/* The counts since the last call. */
+TlDecodeCounts tl_decoder_take_counts(TlDecoder *decoder);

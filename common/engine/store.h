@@ -1,0 +1,27 @@
+/* store.h: gathers readings in any order into series. One thread uses each store. */
+#pragma once
+
+#include "common/base/reading.h"
+#include "common/engine/slice.h"
+
+typedef struct TlStore TlStore;
+
+/* Without keep_positions, which costs 8 bytes a reading, the one added later wins a tie of tag and time. */
+TlStore *tl_store_new(guint32 tag_count, gboolean keep_positions);
+void tl_store_free(TlStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlStore, tl_store_free)
+
+/* Copies the readings and their text. */
+void tl_store_add(TlStore *store, const TlReading *readings, size_t count);
+
+/* Sorts what came out of order and settles ties. Gives a series per tag, valid until the store changes. */
+const TlSeries *tl_store_settle(TlStore *store);
+
+/* Drops what lies outside window, but each tag's nearest reading on either side, and gives the memory back. */
+void tl_store_trim(TlStore *store, TlWindow window);
+
+/* Gives every settled reading, tag by tag. */
+void tl_store_each(TlStore *store, TlReadingsFunc take, void *user);
+
+size_t tl_store_bytes(const TlStore *store);
+guint64 tl_store_conflicts(const TlStore *store); /* Readings that lost a tie to one that differed. */

@@ -1,0 +1,40 @@
+/* config.h: the environment and the configuration file. Read-only once loaded. */
+#pragma once
+
+#include "common/base/settings.h"
+
+typedef enum {
+    TL_ENDPOINT_STDOUT,
+    TL_ENDPOINT_FILES,
+    TL_ENDPOINT_KAFKA,
+    TL_ENDPOINT_POSTGRES,
+    TL_ENDPOINT_S3,
+    TL_ENDPOINT_DATABRICKS,
+    TL_ENDPOINT_SNOWFLAKE,
+    TL_ENDPOINT_REGISTRY,
+} TlEndpointType;
+
+typedef struct {
+    const char *name;
+    TlEndpointType type;
+    json_t *settings; /* Checked, with the environment filled in. They may hold secrets: never show them. */
+} TlEndpoint;
+
+typedef struct {
+    const char *brokers; /* NULL unless given. */
+    const char *url, *token, *cluster;
+    json_t *kafka;        /* librdkafka's properties, as strings. */
+    GPtrArray *endpoints; /* TlEndpoint, the built-in ones too. */
+    size_t memory;        /* The budget for readings, in bytes: TAGLOOM_MEMORY, or 0 for the default. */
+} TlConfig;
+
+/* path is --config, or NULL for TAGLOOM_CONFIG if that is set. */
+TlConfig *tl_config_load(const char *path, GError **error);
+void tl_config_free(TlConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlConfig, tl_config_free)
+
+/* The error suggests the nearest name. */
+const TlEndpoint *tl_config_endpoint(const TlConfig *config, const char *name, GError **error);
+
+/* A text setting, or fallback. */
+const char *tl_endpoint_string(const TlEndpoint *endpoint, const char *key, const char *fallback);

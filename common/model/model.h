@@ -1,0 +1,36 @@
+/* model.h: the asset model, with templates merged into elements. Read-only once loaded. */
+#pragma once
+
+#include "common/base/value.h"
+#include "common/lang/units.h"
+
+/* Text that the model does not give is "", never NULL, except tag. */
+typedef struct {
+    const char *name, *description, *categories, *uom;
+    const char *tag; /* With its placeholders filled; NULL for a static value. */
+    TlValue value;
+    TlType datatype;
+    gboolean stepped;
+} TlAttribute;
+
+typedef struct TlElement TlElement;
+struct TlElement {
+    const char *path, *name, *id, *description, *template_name;
+    const char *categories; /* Joined by ";". */
+    const TlElement *parent;
+    const TlAttribute *attributes; /* By name. */
+    guint attribute_count;
+};
+
+typedef struct TlModel TlModel;
+
+/* JSON, CSV or a PI Builder sheet. NULL if it added to problems' errors. */
+TlModel *tl_model_load(const char *name, GBytes *bytes, TlProblems *problems);
+void tl_model_free(TlModel *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlModel, tl_model_free)
+
+const TlElement *tl_model_elements(const TlModel *model, size_t *count); /* By path, bytewise. */
+const TlUnits *tl_model_units(const TlModel *model);
+
+/* Ignores case; NULL if absent. */
+const TlAttribute *tl_element_attribute(const TlElement *element, const char *name);

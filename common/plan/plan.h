@@ -1,0 +1,50 @@
+/* plan.h: a task, checked and compiled. Read-only, so any number of threads share one. */
+#pragma once
+
+#include "common/base/rows.h"
+#include "common/plan/bundle.h"
+#include "common/plan/inputs.h"
+#include "common/plan/output_spec.h"
+#include "common/plan/source_spec.h"
+#include "common/plan/timeline.h"
+
+typedef struct {
+    guint shards;
+    const char *collection; /* "default" unless given. */
+    TlTime lateness;
+    TlTime idle_after; /* -1 unless given: the default depends on the target. */
+    TlTime repair_horizon;
+    json_t *schedule; /* NULL unless given. */
+} TlClusterSpec;
+
+/* The columns of a write-back's rows. The first two are the key. */
+enum { TL_WRITTEN_TAG, TL_WRITTEN_TIME, TL_WRITTEN_VALUE, TL_WRITTEN_QUALITY };
+
+typedef struct {
+    TlBundle *bundle;
+    const char *name;
+    const TlZone *zone;
+    TlSourceSpec *source;
+    TlOutputSpec *output;
+    TlClusterSpec cluster;
+
+    TlModel *model;       /* NULL without assets. */
+    TlMatches *matches;   /* NULL without a pattern, as is timeline. */
+    TlTimeline *timeline;
+    const TlInput *inputs;
+    guint input_count;
+
+    const TlSchema *schema; /* Of the output; NULL when the records decide it. */
+    const char *target;     /* NULL when each row names its own. */
+    gboolean writes_back;
+    gboolean keyed; /* Whether the key columns tell rows apart. */
+    gboolean paged; /* Whether a row depends on the others of its page, through scope.index or compression. */
+} TlPlan;
+
+/* Takes a reference to bundle, and does no I/O. NULL if it added to problems' errors. */
+TlPlan *tl_plan_compile(TlBundle *bundle, TlProblems *problems);
+void tl_plan_free(TlPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlPlan, tl_plan_free)
+
+/* For a table or topic: reports a pattern task whose key does not tell its rows apart, with the column to add. */
+void tl_plan_require_key(const TlPlan *plan, TlProblems *problems);
