@@ -2,6 +2,7 @@
 # A private Apache Kafka and PostgreSQL on free loopback ports, for tests and demos. Neither asks for a password.
 #
 #   deploy/services.sh start|stop|restart|kill FOLDER [kafka] [postgres]
+#   deploy/services.sh port FOLDER       prints one more free port, for a coordinator
 #
 # FOLDER holds the data, logs and ports, which a restart keeps. `start` leaves running services alone, and prints
 # their environment, which is also in FOLDER/env. `kill` stops them as a crash would.
@@ -132,7 +133,7 @@ halt() {
 }
 
 usage="usage: deploy/services.sh start|stop|restart|kill FOLDER [kafka] [postgres]"
-[[ $# -ge 2 && $1 =~ ^(start|stop|restart|kill)$ && ! $2 =~ ^(kafka|postgres)$ ]] || fail "$usage"
+[[ $# -ge 2 && $1 =~ ^(start|stop|restart|kill|port)$ && ! $2 =~ ^(kafka|postgres)$ ]] || fail "$usage"
 services=("${@:3}")
 ((${#services[@]})) || services=(kafka postgres)
 for service in "${services[@]}"; do
@@ -147,6 +148,7 @@ flock 9
 
 case $1 in
 start) start ;;
+port) port spare ;;
 stop) halt TERM INT ;;
 kill) halt KILL QUIT ;;
 restart)

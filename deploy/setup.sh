@@ -12,7 +12,7 @@ cache=${TAGLOOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tagloom}
 build_packages=(gcc g++ libc6-dev pkg-config:pkg-config tzdata check libavro-dev libcurl4-openssl-dev libglib2.0-dev
     libjansson-dev libmicrohttpd-dev libmimalloc-dev libpq-dev librdkafka-dev libsimdjson-dev libsnappy-dev libssl-dev
     libzstd-dev zlib1g-dev)
-services_packages=(ca-certificates default-jre-headless:java maven:mvn postgresql)
+services_packages=(ca-certificates curl:curl default-jre-headless:java maven:mvn postgresql)
 python_packages=(ca-certificates python3-venv)
 test_packages=(chromium:chromium openssl:openssl pgbouncer prometheus:promtool)
 lint_packages=(clang-format:clang-format clang-tidy:clang-tidy nodejs:node npm:npm shellcheck:shellcheck)
