@@ -3,6 +3,9 @@
 
 #include "common/base/settings.h"
 
+#define TL_VERSION "0.1.0"
+#define TL_DEFAULT_ADDRESS "127.0.0.1:8470"
+
 typedef enum {
     TL_ENDPOINT_STDOUT,
     TL_ENDPOINT_FILES,
@@ -14,6 +17,8 @@ typedef enum {
     TL_ENDPOINT_REGISTRY,
 } TlEndpointType;
 
+extern const char *const tl_endpoint_type_names[]; /* By TlEndpointType, NULL-terminated. */
+
 typedef struct {
     const char *name;
     TlEndpointType type;
@@ -22,7 +27,10 @@ typedef struct {
 
 typedef struct {
     const char *brokers; /* NULL unless given. */
-    const char *url, *token, *cluster;
+    const char *url, *cluster;
+    const char *token, *read_token; /* NULL unless given. */
+    gboolean log_json;
+    json_t *file;         /* Owns the settings. */
     json_t *kafka;        /* librdkafka's properties, as strings. */
     GPtrArray *endpoints; /* TlEndpoint, the built-in ones too. */
     size_t memory;        /* The budget for readings, in bytes: TAGLOOM_MEMORY, or 0 for the default. */
