@@ -1,9 +1,10 @@
-/* decoder.h: the messages of a topic become readings. One thread uses each decoder. */
+/* decoder.h: the messages of a topic become readings or records. One thread uses each decoder. */
 #pragma once
 
 #include "common/base/names.h"
 #include "common/base/reading.h"
 #include "common/base/reject.h"
+#include "common/engine/evaluate.h"
 #include "common/plan/plan.h"
 
 typedef struct {
@@ -24,10 +25,16 @@ typedef struct {
     void *user;
     TlRejects rejects;
     TlSchemaFinder schemas; /* fetch is NULL without a registry. */
+    /* Optional: hears of each reading whose tag is not in tags, and gives it a number, or TL_NONE to skip it. It may
+     * add to tags, if no other thread uses them. */
+    guint32 (*unknown_tag)(void *user, TlText tag);
+    /* When set, the input becomes records, for tl_evaluate_records; tags and readings are then unused. Both arguments
+     * are borrowed for the call. No message is split over two calls. FALSE stops the decoding, with that error. */
+    gboolean (*records)(void *user, const TlRows *records, const TlOrigins *origins, GError **error);
 } TlDecodeTo;
 
 typedef struct {
-    guint64 messages, empty_messages, readings, unused_readings;
+    guint64 messages, empty_messages, readings, unused_readings, records;
 } TlDecodeCounts;
 
 typedef struct TlDecoder TlDecoder;

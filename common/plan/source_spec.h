@@ -1,8 +1,9 @@
 /* source_spec.h: a task's "source": where its input lies, and in what shape. */
 #pragma once
 
-#include "common/base/settings.h"
-#include "common/base/value.h"
+#include "common/base/rows.h"
+#include "common/codec/csv_reader.h"
+#include "common/model/model.h"
 
 typedef enum { TL_FROM_NOWHERE, TL_FROM_TOPIC, TL_FROM_FILE, TL_FROM_TABLE, TL_FROM_QUERY } TlPlace;
 
@@ -21,6 +22,15 @@ typedef enum {
     TL_READ_TIME,
 } TlRead;
 
+typedef enum { TL_INPUT_BY_CONTENT, TL_INPUT_JSON, TL_INPUT_JSONL, TL_INPUT_CSV, TL_INPUT_AVRO } TlInputFormat;
+typedef enum { TL_FAULT_INCIDENTS, TL_FAULT_CAUSES, TL_FAULT_LATEST_CAUSES } TlFaultKind;
+
+/* "fields", with the preset and the ways of spelling: see fields.h. */
+typedef struct TlFields TlFields;
+
+/* Names, folders, wildcards and ^ expressions: see selection.h. */
+typedef struct TlSelection TlSelection;
+
 typedef struct {
     TlPlace place;
     const char *name;     /* The topic, path or glob, table, or query. */
@@ -28,8 +38,46 @@ typedef struct {
     TlRead read;
     TlWindow window;
     TlTime poll; /* 0 unless files are followed. */
+
+    TlInputFormat format;
+    TlCsvOptions csv;
+    TlFields *fields;
+    GStrv arguments;      /* Of a query; an element may be NULL, for SQL's null. */
+    guint argument_count;
+    const char *registry; /* The endpoint that knows Avro schemas by id, or NULL. */
+    GPtrArray *schemas;   /* The text of each Avro schema that the task gives. */
+    GArray *definition;   /* TlColumn: the types of records' columns. */
+    /* Set by the plan when a step collects: a CSV file is then one message, where otherwise each row is one. */
+    gboolean whole_messages;
+
+    /* The options of the reads. A selection that was not given takes everything. */
+    TlSelection *points, *asset_path, *property_filter, *fault_name;
+    TlType value_type; /* TL_NULL for "native". */
+    TlTime interval;   /* Of aggregated, or the resolution of time. */
+    const char *aggregate;
+    double percent_good, percent_bad;
+    gboolean uncertain_is_bad;
+    guint batch_size;
+    TlTime timeout, bad_quality_delay, batch_delay;
+    GStrv event_fields; /* NULL for all. */
+    gboolean qualify_columns, compatibility_schema;
+    TlFaultKind fault_kind;
 } TlSourceSpec;
 
-/* Borrows the JSON, and leaves settings open for the options of each read. Never NULL. */
+/* Asks settings for every key of a source, and borrows the JSON. Never NULL. */
 TlSourceSpec *tl_source_spec_parse(TlSettings *settings, gboolean has_pattern, const TlZone *zone, TlTime now);
 void tl_source_spec_free(TlSourceSpec *spec);
+
+const char *tl_read_name(TlRead read);
+
+/* Whether the runner gathers readings and makes the rows itself. Every other read comes from its source as records. */
+static inline gboolean
+tl_read_takes_readings(TlRead read)
+{
+    return read == TL_READ_READINGS || read == TL_READ_AGGREGATED || read == TL_READ_CURRENT ||
+           read == TL_READ_PROPERTY_VALUES;
+}
+
+/* The columns of the read's records, with their key marked. NULL when the data decides them (records, alarms), and for
+ * readings. model may be NULL. The result lives as long as spec; call this first while the plan is compiled. */
+const TlSchema *tl_source_spec_schema(TlSourceSpec *spec, const TlModel *model);

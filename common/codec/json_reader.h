@@ -1,0 +1,111 @@
+/* json_reader.h: JSON data, parsed by simdjson and walked on its tape. One thread uses each reader. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+#include "common/base/value.h"
+
+enum { TL_JSON_DEPTH_MAX = 64 };
+
+typedef struct {
+    const guint64 *words;
+    const char *strings;
+} TlJsonTape;
+
+/* A value in a parsed document, valid until its reader parses again. */
+typedef struct {
+    const guint64 *word; /* NULL for no value. */
+    const TlJsonTape *tape;
+} TlJson;
+
+typedef struct TlJsonReader TlJsonReader;
+
+TlJsonReader *tl_json_reader_new(void);
+void tl_json_reader_free(TlJsonReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlJsonReader, tl_json_reader_free)
+
+/* Parses count documents in one pass; a few hundred small ones at a time is fastest. For each text, either
+ * problems[i] is NULL and roots[i] is its value, or problems[i] is a fixed text that says what is wrong with it. */
+void tl_json_read(TlJsonReader *reader, const TlText *texts, size_t count, TlJson *roots, const char **problems);
+
+typedef enum {
+    TL_JSON_OBJECT = '{',
+    TL_JSON_ARRAY = '[',
+    TL_JSON_STRING = '"',
+    TL_JSON_INTEGER = 'l',
+    TL_JSON_UNSIGNED = 'u', /* Beyond int64. */
+    TL_JSON_REAL = 'd',
+    TL_JSON_TRUE = 't',
+    TL_JSON_FALSE = 'f',
+    TL_JSON_NULL = 'n',
+} TlJsonKind;
+
+/* A word of the tape is a kind in the top byte, over a payload. */
+enum { TL_JSON_KIND_SHIFT = 56 };
+
+static inline TlJsonKind
+tl_json_kind(TlJson json)
+{
+    return (TlJsonKind)(*json.word >> TL_JSON_KIND_SHIFT);
+}
+
+static inline gboolean
+tl_json_is_container(TlJson json)
+{
+    return tl_json_kind(json) == TL_JSON_OBJECT || tl_json_kind(json) == TL_JSON_ARRAY;
+}
+
+/* Of a string. At least 8 bytes can be read at its data, however short it is. */
+static inline TlText
+tl_json_text(TlJson json)
+{
+    const char *stored = json.tape->strings + (guint32)*json.word;
+    guint32 length;
+    memcpy(&length, stored, sizeof length);
+    TlText text = {stored + sizeof length, length};
+    return text;
+}
+
+/* The members of an object or the elements of an array, in order:
+ *     for (TlJsonItems items = tl_json_items(json); tl_json_next(&items);) ... items.name, items.value ... */
+typedef struct {
+    TlText name; /* Empty in an array. */
+    TlJson value;
+    const guint64 *next;
+    gboolean named;
+} TlJsonItems;
+
+static inline TlJsonItems
+tl_json_items(TlJson container)
+{
+    TlJsonItems items = {{"", 0}, container, container.word + 1, tl_json_kind(container) == TL_JSON_OBJECT};
+    return items;
+}
+
+static inline gboolean
+tl_json_next(TlJsonItems *items)
+{
+    items->value.word = items->next;
+    if (*items->next >> TL_JSON_KIND_SHIFT == (items->named ? '}' : ']'))
+        return FALSE;
+    if (items->named) {
+        items->name = tl_json_text(items->value);
+        items->value.word++;
+    }
+    TlJsonKind kind = tl_json_kind(items->value);
+    if (tl_json_is_container(items->value))
+        items->next = items->value.tape->words + (guint32)*items->value.word;
+    else
+        items->next = items->value.word + 1 + (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER || kind == TL_JSON_UNSIGNED);
+    return TRUE;
+}
+
+/* The member of that name, ignoring ASCII case unless one has it exactly. Its word is NULL if there is none. */
+TlJson tl_json_member(TlJson object, TlText name);
+
+/* A string borrows from the reader. An object or an array is TL_JSON, written on one line in arena. */
+TlValue tl_json_value(TlJson json, TlArena *arena);
+
+G_END_DECLS
