@@ -22,9 +22,9 @@ typedef struct {
 gboolean tl_evaluate(TlEvaluator *evaluator, const TlSlice *slice, TlMatchSet matches, TlWindow window,
                      const TlReceiver *receiver, GError **error);
 
-/* Where the message that a batch's matches[row] numbers came from, for a reject. Valid until the next call. */
+/* Where a row of a batch of records came from, for a reject. Valid until the next call. */
 typedef struct {
-    void (*describe)(void *user, guint32 message, const char **place, TlText *original);
+    void (*describe)(void *user, guint32 row, const char **place, TlText *original);
     void *user;
 } TlOrigins;
 
@@ -35,3 +35,29 @@ gboolean tl_evaluate_records(TlEvaluator *evaluator, const TlRows *records, cons
 
 /* Gives the rows that steps held back until the end of the input. */
 gboolean tl_evaluate_finish(TlEvaluator *evaluator, const TlReceiver *receiver, GError **error);
+
+typedef struct {
+    char *name;
+    guint64 uncertain, bad;
+    guint64 empty; /* Nulls, which count as bad too. */
+} TlColumnCount;
+
+typedef struct {
+    const char *file; /* Borrowed from the plan. */
+    guint64 misses;
+    char *example; /* The least of the keys that missed, or NULL. */
+} TlLookupCount;
+
+typedef struct {
+    guint64 rows;        /* Given to receivers. */
+    GArray *columns;     /* TlColumnCount for every output column, or value of a document, in order. */
+    GArray *lookups;     /* TlLookupCount for every lookup, in order. */
+    GPtrArray *unmapped; /* A line of text for each column that automap left out, with the reason. */
+} TlEvaluateCounts;
+
+TlEvaluateCounts *tl_evaluate_counts_new(void);
+void tl_evaluate_counts_free(TlEvaluateCounts *counts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlEvaluateCounts, tl_evaluate_counts_free)
+
+/* Adds the evaluator's counts since the last call to total. */
+void tl_evaluator_take_counts(TlEvaluator *evaluator, TlEvaluateCounts *total);

@@ -21,6 +21,8 @@ typedef enum {
     TL_INPUT_FRAME_DURATION,
     TL_INPUT_COLUMN, /* This and all that follow come from steps or records, and not from readings. */
     TL_INPUT_COLUMN_QUALITY,
+    TL_INPUT_FIELD,  /* A name that only the data can settle: a column, or a column and its property. */
+    TL_INPUT_FOLDED, /* A constant that was read only while compiling. */
 } TlInputKind;
 
 typedef enum { TL_AS_GMTTIME, TL_AS_LCLTIME, TL_AS_UTCSEC, TL_AS_UTCMSEC } TlTimeForm;
@@ -36,4 +38,18 @@ typedef struct {
     const TlValue *constants;
     /* For Uom= and roll-ups: conversions[match] has an element per member of the slot. NULL where none is needed. */
     const TlConversion *const *conversions;
+    const char *name; /* Of a column or field. */
 } TlInput;
+
+static inline TlValue
+tl_time_value(TlTime time, TlTimeForm form, const TlZone *zone)
+{
+    if (form == TL_AS_UTCSEC || form == TL_AS_UTCMSEC) {
+        TlTime unit = form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND;
+        return tl_int64(time / unit - (time % unit < 0));
+    }
+    TlValue value = tl_timestamp(time);
+    if (form == TL_AS_LCLTIME)
+        value.offset_minutes = (gint16)(tl_zone_offset(zone, time) / 60);
+    return value;
+}

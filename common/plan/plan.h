@@ -34,11 +34,22 @@ typedef struct {
     const TlInput *inputs;
     guint input_count;
 
+    const struct TlStep *steps;
+    guint step_count;
+    const struct TlMapping *mapping;
+
     const TlSchema *schema; /* Of the output; NULL when the records decide it. */
     const char *target;     /* NULL when each row names its own. */
     gboolean writes_back;
     gboolean keyed; /* Whether the key columns tell rows apart. */
     gboolean paged; /* Whether a row depends on the others of its page, through scope.index or compression. */
+    /* The path of a step that must see the rows in order, such as a transpose; else NULL. Such a task takes one
+     * evaluator, fed in order and ended with tl_evaluate_finish, and cannot run live. */
+    const char *sequential;
+    gboolean collects; /* Whether a step needs each message whole in one batch. */
+
+    TlArena *arena;
+    GPtrArray *programs, *lookups;
 } TlPlan;
 
 /* Takes a reference to bundle, and does no I/O. NULL if it added to problems' errors. */
