@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/settings.h"
+#include "common/codec/csv_writer.h"
 
 typedef enum {
     TL_FORMAT_DEFAULT,
@@ -21,17 +22,33 @@ typedef enum {
     TL_MODE_APPEND,
 } TlMode;
 
-extern const char *const tl_format_names[]; /* By TlFormat, NULL-terminated. */
-extern const char *const tl_mode_names[];   /* By TlMode, NULL-terminated. */
+/* What a lakehouse does with the files that have landed. */
+typedef enum {
+    TL_INGEST_DEFAULT,
+    TL_INGEST_COPY_INTO,
+    TL_INGEST_VIEW,
+    TL_INGEST_NONE,
+    TL_INGEST_CUSTOM,
+} TlIngest;
+
+/* By TlFormat, TlMode and TlIngest, NULL-terminated. The first of each, "default", is not for users to write. */
+extern const char *const tl_format_names[];
+extern const char *const tl_mode_names[];
+extern const char *const tl_ingest_names[];
 
 /* The defaults depend on the endpoint's type, which is in the configuration: tl_sink_resolve fills them in. */
 typedef struct {
     const char *endpoint; /* NULL unless given. */
     TlFormat format;
     TlMode mode;
-    double deviation; /* These three are for insert_compressed. */
-    TlTime min_interval, max_interval;
-    const char *registry; /* The endpoint of a Schema Registry, or NULL. */
+    double deviation;                  /* These three are for insert_compressed. */
+    TlTime min_interval, max_interval; /* 0 for no limit. */
+    const char *registry;              /* The endpoint of a Schema Registry, or NULL. */
+    TlCsvStyle csv;
+    TlTime part_interval; /* In the cluster, how long rows gather for one part of a folder. */
+    TlIngest ingest;      /* This and the rest are for a lakehouse. */
+    const char *table, *statement;
+    gboolean create_table, partition_folders;
 } TlOutputSpec;
 
 /* Borrows the JSON. Never NULL. */

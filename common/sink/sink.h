@@ -24,10 +24,29 @@ typedef struct {
     TlFormat format;
     TlMode mode;
     gboolean rewritable; /* Whether it takes TL_REPLACE and TL_REMOVE. */
+    /* In the cluster every commit that holds rows makes new files, so let this long pass from one such commit to the
+     * next, unless shards are being handed over. 0 for tables and topics. */
+    TlTime commit_interval;
+    /* How many rows a write should hold, where there are that many; 0 if it does not matter. Each write of about this
+     * size becomes a Parquet row group on the thread that encodes it. Far smaller ones are gathered, and encoded on the
+     * thread that stages them. */
+    size_t batch_rows;
 } TlDestination;
 
 /* Does no I/O. FALSE if it added to problems' errors: a format, mode or key that does not suit the endpoint. */
 gboolean tl_sink_resolve(const TlPlan *plan, const TlConfig *config, TlDestination *destination, TlProblems *problems);
+
+/* A bounded run's --output, --format and --mode, each zero unless given. */
+typedef struct {
+    const char *path;
+    TlFormat format;
+    TlMode mode;
+} TlOutputOverrides;
+
+/* The same with overrides. With a path the task's endpoint is not looked at, and the path's extension is the format
+ * unless one is given. */
+gboolean tl_sink_resolve_run(const TlPlan *plan, const TlConfig *config, const TlOutputOverrides *overrides,
+                             TlDestination *destination, TlProblems *problems);
 
 /* Rows bound for one sink. All but rows may be left zero. */
 typedef struct {
@@ -36,7 +55,7 @@ typedef struct {
     TlChange change;
     TlMode mode;        /* In place of the destination's. */
     const char *target; /* In place of the rows' own. */
-    guint shard;        /* On a topic, chooses the partition. */
+    guint shard;        /* On a topic, chooses the partition; for files, the checkpoint that records them. */
 } TlWrite;
 
 typedef struct {
@@ -77,8 +96,8 @@ typedef struct {
     /* For a topic in the cluster: the member of the shards' consumer group, whose offsets fence each commit. */
     struct TlFence *fence;
     /* For a bounded run. */
-    TlWindow window;  /* Under replace, the rows in it that are known to be this task's give way to the run's. */
-    const char *path; /* --output: the one file that takes every row, or "-". */
+    TlWindow window;   /* Under replace, the rows in it that are known to be this task's give way to the run's. */
+    const char *path;  /* --output: the one file that takes every row, or "-". */
     gboolean confined; /* On a worker: files only beneath the endpoint's root. */
 } TlSinkOptions;
 
@@ -91,3 +110,12 @@ gboolean tl_sink_write(TlSink *sink, const TlWrite *write, const TlRejects *reje
 
 /* Removes what a task's sinks stored of their own, such as checkpoints, and never its output. */
 gboolean tl_sink_forget(const TlSinkOptions *options, GError **error);
+
+/* Where the rows will go, with no I/O and no secret: an object of strings with "endpoint", "type" and "summary" (one
+ * line), and those of "format", "mode", "table", "topic", "file", "folder" and "ingest" that apply. A name that each
+ * row resolves shows as {name}. The caller owns the reference. */
+json_t *tl_sink_describe(const TlPlan *plan, const TlConfig *config, const TlDestination *destination);
+
+/* Connects to a files, S3, Databricks, Snowflake or registry endpoint, and writes and removes a hidden file where it
+ * holds files. TRUE for the other types, which have clients of their own. */
+gboolean tl_sink_test_endpoint(const TlConfig *config, const TlEndpoint *endpoint, GError **error);
