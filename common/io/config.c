@@ -139,6 +139,18 @@ read_endpoints(TlConfig *config, TlSettings *file)
             read_endpoint(config, all, name);
 }
 
+static GStrv
+list_roots(const TlConfig *config)
+{
+    g_autoptr(GStrvBuilder) roots = g_strv_builder_new();
+    for (guint i = 0; i < config->endpoints->len; i++) {
+        const char *root = tl_endpoint_string(config->endpoints->pdata[i], "root", NULL);
+        if (root != NULL)
+            g_strv_builder_add(roots, root);
+    }
+    return g_strv_builder_end(roots);
+}
+
 static size_t
 read_memory(TlSettings *file)
 {
@@ -178,9 +190,11 @@ read_settings(TlConfig *config, TlProblems *problems)
     config->log_json = g_str_equal(log, "json");
     if (!config->log_json && !g_str_equal(log, "text"))
         tl_problem(problems, "log (TAGLOOM_LOG)", "\"%s\" is not a format of logs; use text or json", log);
+    config->hosts = g_strsplit_set(read_setting(file, "hosts", "TAGLOOM_HOSTS", ""), ", ", -1);
     config->memory = read_memory(file);
     read_kafka(config, file);
     read_endpoints(config, file);
+    config->roots = list_roots(config);
 }
 
 static json_t *
@@ -214,6 +228,7 @@ tl_config_load(const char *path, GError **error)
         path = g_getenv("TAGLOOM_CONFIG");
     if (path != NULL && *path != '\0' && (config->file = read_file(path, error)) == NULL)
         return NULL;
+    config->path = config->file != NULL ? g_strdup(path) : NULL;
     g_autoptr(TlProblems) problems = tl_problems_new();
     fill_environment(config->file, "", problems);
     read_settings(config, problems);
@@ -227,6 +242,9 @@ void
 tl_config_free(TlConfig *config)
 {
     g_ptr_array_unref(config->endpoints);
+    g_strfreev(config->hosts);
+    g_strfreev(config->roots);
+    g_free(config->path);
     json_decref(config->kafka);
     json_decref(config->file);
     g_free(config);
@@ -259,4 +277,20 @@ tl_endpoint_string(const TlEndpoint *endpoint, const char *key, const char *fall
 {
     const char *value = json_string_value(json_object_get(endpoint->settings, key));
     return value != NULL ? value : fallback;
+}
+
+gboolean
+tl_path_is_beneath(const char *path, const char *const *roots)
+{
+    char real[PATH_MAX], root[PATH_MAX];
+    if (realpath(path, real) == NULL)
+        return FALSE;
+    for (; *roots != NULL; roots++) {
+        if (realpath(*roots, root) == NULL || !g_str_has_prefix(real, root))
+            continue;
+        char next = real[strlen(root)];
+        if (next == '/' || next == '\0' || g_str_equal(root, "/"))
+            return TRUE;
+    }
+    return FALSE;
 }

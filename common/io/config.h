@@ -29,7 +29,10 @@ typedef struct {
     const char *brokers; /* NULL unless given. */
     const char *url, *cluster;
     const char *token, *read_token; /* NULL unless given. */
+    GStrv hosts;                    /* More names by which this process's server is reached. */
+    GStrv roots;                    /* Those of the files endpoints: all that a task in the cluster may touch. */
     gboolean log_json;
+    char *path;           /* Of the file, or NULL. */
     json_t *file;         /* Owns the settings. */
     json_t *kafka;        /* librdkafka's properties, as strings. */
     GPtrArray *endpoints; /* TlEndpoint, the built-in ones too. */
@@ -46,3 +49,6 @@ const TlEndpoint *tl_config_endpoint(const TlConfig *config, const char *name, G
 
 /* A text setting, or fallback. */
 const char *tl_endpoint_string(const TlEndpoint *endpoint, const char *key, const char *fallback);
+
+/* Whether path, with its links followed, is within one of roots. A path that does not exist is not. */
+gboolean tl_path_is_beneath(const char *path, const char *const *roots);

@@ -1,0 +1,68 @@
+#include "common/io/server_origin.h"
+
+#include <gio/gio.h>
+
+#include "common/base/error.h"
+
+struct TlOrigins {
+    GHashTable *names; /* In lower case. */
+    gboolean loopback;
+};
+
+static void
+add_name(TlOrigins *origins, const char *name)
+{
+    if (name != NULL)
+        g_hash_table_add(origins->names, g_ascii_strdown(name, -1));
+}
+
+TlOrigins *
+tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback)
+{
+    TlOrigins *origins = g_new0(TlOrigins, 1);
+    origins->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    origins->loopback = loopback;
+    g_autofree char *url_host = NULL;
+    g_uri_split_network(config->url, G_URI_FLAGS_NONE, NULL, &url_host, NULL, NULL);
+    add_name(origins, "localhost");
+    add_name(origins, listen_host);
+    add_name(origins, url_host);
+    add_name(origins, loopback ? NULL : g_get_host_name());
+    for (char **name = config->hosts; *name != NULL; name++)
+        add_name(origins, *name);
+    return origins;
+}
+
+void
+tl_origins_free(TlOrigins *origins)
+{
+    g_hash_table_unref(origins->names);
+    g_free(origins);
+}
+
+static gboolean
+is_own(const TlOrigins *origins, const char *host)
+{
+    g_autoptr(GSocketConnectable) parsed = g_network_address_parse(host, 0, NULL);
+    if (parsed == NULL)
+        return FALSE;
+    g_autofree char *name = g_ascii_strdown(g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)), -1);
+    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(name);
+    if (address != NULL && (!origins->loopback || g_inet_address_get_is_loopback(address)))
+        return TRUE;
+    return g_hash_table_contains(origins->names, name);
+}
+
+gboolean
+tl_origins_allow(const TlOrigins *origins, const char *host, const char *origin, GError **error)
+{
+    if (host == NULL || !is_own(origins, host))
+        return tl_fail(error, TL_ERROR_INVALID,
+                       "this server does not answer to the name \"%s\"; if it should, add that to its TAGLOOM_HOSTS",
+                       host != NULL ? host : "");
+    /* The scheme is left out, as a proxy in front may end TLS. */
+    const char *authority = origin != NULL ? strstr(origin, "://") : NULL;
+    if (origin != NULL && (authority == NULL || g_ascii_strcasecmp(authority + 3, host) != 0))
+        return tl_fail(error, TL_ERROR_INVALID, "requests from pages of other origins are refused");
+    return TRUE;
+}

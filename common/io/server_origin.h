@@ -1,0 +1,14 @@
+/* server_origin.h: tells requests meant for this server from those that a foreign web page makes a browser send. */
+#pragma once
+
+#include "common/io/config.h"
+
+typedef struct TlOrigins TlOrigins;
+
+/* The server's own names are localhost, the host that it listens on, that of config->url, and config->hosts. Beyond
+ * loopback, so are the machine's name and any IP address, since only a name can be rebound. */
+TlOrigins *tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback);
+void tl_origins_free(TlOrigins *origins);
+
+/* host and origin are the request's headers, or NULL. */
+gboolean tl_origins_allow(const TlOrigins *origins, const char *host, const char *origin, GError **error);
