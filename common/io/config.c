@@ -17,14 +17,16 @@ static const struct {
 } endpoint_keys[] = {
     [TL_ENDPOINT_FILES] = {1, {"root"}},
     [TL_ENDPOINT_POSTGRES] = {0, {"url"}},
-    [TL_ENDPOINT_S3] = {1, {"bucket", "prefix", "region", "url", "access_key", "secret_key", "session_token"}},
-    [TL_ENDPOINT_DATABRICKS] = {1,
-                                {"url", "token", "client_id", "client_secret", "warehouse", "volume", "catalog",
-                                 "schema", "files"}},
-    [TL_ENDPOINT_SNOWFLAKE] = {1,
-                               {"url", "token", "token_type", "account", "user", "private_key", "warehouse", "database",
-                                "schema", "role", "stage", "files"}},
-    [TL_ENDPOINT_REGISTRY] = {1, {"url", "user", "password"}},
+    [TL_ENDPOINT_S3] = {1,
+                        {"bucket", "prefix", "region", "url", "access_key", "secret_key", "session_token", "part_size",
+                         "ca_file"}},
+    [TL_ENDPOINT_DATABRICKS] = {2,
+                                {"url", "volume", "warehouse_id", "token", "client_id", "client_secret", "catalog",
+                                 "schema", "ca_file"}},
+    [TL_ENDPOINT_SNOWFLAKE] = {3,
+                               {"url", "stage", "storage", "token", "token_type", "account", "user", "private_key_file",
+                                "private_key_password", "role", "warehouse", "database", "schema", "ca_file"}},
+    [TL_ENDPOINT_REGISTRY] = {1, {"url", "user", "password", "token", "ca_file"}},
 };
 
 static void
