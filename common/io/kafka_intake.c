@@ -1,0 +1,109 @@
+#include "common/io/kafka_intake.h"
+
+/* A little under the queue's limits in TL_KAFKA_INTAKE_DEFAULTS. */
+enum { FULL_RECORDS = 19000, FULL_BYTES = 3500 * 1000 };
+enum { FIRST_WITH_QUEUE_BACKOFF = 0x02020000, WAKE_TIMEOUT_MS = 2 };
+
+typedef struct {
+    TlKafkaIntake *intake;
+    TlKafkaTake take;
+    void *user;
+    size_t bytes;
+    GError *error;
+} Drain;
+
+void
+tl_kafka_intake_init(TlKafkaIntake *intake, TlKafka *kafka, const char *topic)
+{
+    *intake = (TlKafkaIntake){kafka, g_strdup(topic), rd_kafka_queue_new(tl_kafka_handle(kafka)),
+                              g_array_new(FALSE, TRUE, sizeof(TlKafkaCursor))};
+}
+
+void
+tl_kafka_intake_clear(TlKafkaIntake *intake)
+{
+    g_clear_pointer(&intake->queue, rd_kafka_queue_destroy);
+    g_clear_pointer(&intake->cursors, g_array_unref);
+    g_clear_pointer(&intake->topic, g_free);
+}
+
+TlKafkaCursor *
+tl_kafka_intake_cursor(TlKafkaIntake *intake, guint partition)
+{
+    if (partition >= intake->cursors->len)
+        g_array_set_size(intake->cursors, partition + 1);
+    return &g_array_index(intake->cursors, TlKafkaCursor, partition);
+}
+
+static void
+take_notice(Drain *drain, TlKafkaCursor *cursor, const rd_kafka_message_t *message)
+{
+    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        cursor->at_end = message->offset >= cursor->next;
+        cursor->next = CLAMP(message->offset, cursor->next, cursor->to);
+    } else if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+        cursor->out_of_range = TRUE;
+    } else {
+        tl_kafka_fail(drain->intake->kafka, message->err, rd_kafka_message_errstr(message), &drain->error,
+                      "read partition %d of \"%s\"", message->partition, drain->intake->topic);
+    }
+}
+
+static void
+take_message(rd_kafka_message_t *message, void *opaque)
+{
+    Drain *drain = opaque;
+    GArray *cursors = drain->intake->cursors;
+    drain->bytes += message->len;
+    if (G_UNLIKELY(drain->error != NULL || (guint)message->partition >= cursors->len))
+        return;
+    TlKafkaCursor *cursor = &g_array_index(cursors, TlKafkaCursor, message->partition);
+    if (G_UNLIKELY(!cursor->reading))
+        return;
+    if (G_UNLIKELY(message->err != RD_KAFKA_RESP_ERR_NO_ERROR)) {
+        take_notice(drain, cursor, message);
+    } else if (G_UNLIKELY(message->offset >= cursor->to)) {
+        cursor->next = cursor->to;
+    } else if (G_LIKELY(message->offset >= cursor->next)) {
+        gint64 stamp = rd_kafka_message_timestamp(message, NULL);
+        TlKafkaRecord record = {{message->key, message->key_len},
+                                {message->payload, message->len},
+                                (guint)message->partition,
+                                message->offset,
+                                stamp >= 0 ? MIN(stamp, TL_TIME_MAX / TL_MILLISECOND) * TL_MILLISECOND : -1};
+        cursor->next = message->offset + 1;
+        cursor->at_end = FALSE;
+        drain->take(drain->user, &record, &drain->error);
+    }
+}
+
+/* In older libraries a full queue stops fetching for a second, unless some request wakes the broker's thread. Its
+ * answer does not matter. */
+static void
+wake_fetchers(TlKafkaIntake *intake)
+{
+    g_autoptr(TlKafkaPartitions) list = rd_kafka_topic_partition_list_new((int)intake->cursors->len);
+    for (guint i = 0; i < intake->cursors->len; i++)
+        if (tl_kafka_intake_cursor(intake, i)->reading)
+            rd_kafka_topic_partition_list_add(list, intake->topic, (int)i)->offset = TL_KAFKA_END;
+    if (list->cnt > 0)
+        rd_kafka_offsets_for_times(tl_kafka_handle(intake->kafka), list, WAKE_TIMEOUT_MS);
+}
+
+gboolean
+tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, gboolean *full,
+                      GError **error)
+{
+    Drain drain = {intake, take, user, 0, NULL};
+    int count = rd_kafka_consume_callback_queue(intake->queue, timeout_ms, take_message, &drain);
+    gboolean was_full = count >= FULL_RECORDS || drain.bytes >= FULL_BYTES;
+    if (full != NULL)
+        *full = was_full;
+    if (drain.error != NULL) {
+        g_propagate_error(error, drain.error);
+        return FALSE;
+    }
+    if (was_full && rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF)
+        wake_fetchers(intake);
+    return TRUE;
+}

@@ -1,0 +1,266 @@
+#include "common/io/kafka_producer.h"
+
+enum {
+    TRANSACTION_TIMEOUT_MS = 5000,
+    INIT_TIMEOUT_MS = 15000, /* A broker's first transaction waits for its coordinator to load. */
+    ABORT_TIMEOUT_MS = 1000,
+    RECORD_OVERHEAD = 1024,
+    CHUNK = 256, /* Records handed to the library in one call. */
+    FULL_WAIT = 2 * TL_MILLISECOND,
+};
+
+typedef struct {
+    rd_kafka_topic_t *handle;
+    guint partition_count;
+} Topic;
+
+struct TlKafkaProducer {
+    TlKafka *kafka;
+    gboolean transactional;
+    gint64 began; /* The open transaction, on the monotonic clock; 0 without one. */
+    GMutex lock;
+    GHashTable *topics; /* Name to Topic. */
+    int lost;           /* Atomic: the rd_kafka_resp_err_t of a record that a plain producer could not deliver. */
+};
+
+static void
+topic_free(void *data)
+{
+    Topic *topic = data;
+    rd_kafka_topic_destroy(topic->handle);
+    g_free(topic);
+}
+
+static void
+note_loss(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque)
+{
+    (void)handle;
+    TlKafkaProducer *producer = tl_kafka_owner(opaque);
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
+        g_atomic_int_compare_and_exchange(&producer->lost, 0, (int)message->err);
+}
+
+static void
+report_losses(rd_kafka_conf_t *conf)
+{
+    rd_kafka_conf_set_dr_msg_cb(conf, note_loss);
+}
+
+static TlKafka *
+new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProducerOptions *options, GError **error)
+{
+    int timeout_ms = options->transaction_timeout_ms > 0 ? options->transaction_timeout_ms : TRANSACTION_TIMEOUT_MS;
+    size_t largest = (options->record_max > 0 ? options->record_max : TL_KAFKA_RECORD_MAX) + RECORD_OVERHEAD;
+    g_autofree char *timeout = g_strdup_printf("%d", producer->transactional ? timeout_ms : 30000);
+    g_autofree char *message_bytes = g_strdup_printf("%zu", largest);
+    g_autofree char *buffer_kbytes = g_strdup_printf("%zu", MAX(largest / 1024 + 1, 12 * 1024));
+    /* A failed record fails its transaction, so only a plain producer needs reports. */
+    const char *const defaults[] = {
+        "compression.type", "lz4", "linger.ms", "20", "queue.buffering.max.messages", "60000",
+        "queue.buffering.max.kbytes", buffer_kbytes,
+        producer->transactional ? "transaction.timeout.ms" : "message.timeout.ms", timeout, NULL,
+    };
+    const char *const required[] = {
+        "enable.idempotence", "true", "partitioner", "murmur2_random", "message.max.bytes", message_bytes,
+        "delivery.report.only.error", "true",
+        producer->transactional ? "transactional.id" : NULL, options->transactional_id, NULL,
+    };
+    TlKafkaOptions client = {RD_KAFKA_PRODUCER, defaults, required, producer->transactional ? NULL : report_losses,
+                             producer};
+    return tl_kafka_new(config, &client, error);
+}
+
+/* Connecting first spares the library's retry timer, and gives the plainer message when no broker is up. */
+static gboolean
+init_transactions(TlKafka *kafka, GError **error)
+{
+    return tl_kafka_connect(kafka, error) &&
+           tl_kafka_check(kafka, rd_kafka_init_transactions(tl_kafka_handle(kafka), INIT_TIMEOUT_MS),
+                          "start transactions", error);
+}
+
+TlKafkaProducer *
+tl_kafka_producer_new(const TlConfig *config, const TlKafkaProducerOptions *options, GError **error)
+{
+    static const TlKafkaProducerOptions plain = {0};
+    options = options != NULL ? options : &plain;
+    g_autoptr(TlKafkaProducer) producer = g_new0(TlKafkaProducer, 1);
+    g_mutex_init(&producer->lock);
+    producer->topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, topic_free);
+    producer->transactional = options->transactional_id != NULL;
+    producer->kafka = new_client(producer, config, options, error);
+    if (producer->kafka == NULL || (producer->transactional && !init_transactions(producer->kafka, error)))
+        return NULL;
+    return g_steal_pointer(&producer);
+}
+
+void
+tl_kafka_producer_free(TlKafkaProducer *producer)
+{
+    if (producer == NULL)
+        return;
+    if (producer->kafka != NULL) {
+        rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
+        if (producer->began != 0)
+            rd_kafka_error_destroy(rd_kafka_abort_transaction(handle, ABORT_TIMEOUT_MS));
+        rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
+        rd_kafka_poll(handle, 0);
+    }
+    g_hash_table_unref(producer->topics);
+    tl_kafka_free(producer->kafka);
+    g_mutex_clear(&producer->lock);
+    g_free(producer);
+}
+
+TlKafka *
+tl_kafka_producer_client(const TlKafkaProducer *producer)
+{
+    return producer->kafka;
+}
+
+/* Asking for a topic's metadata before the first record saves the library's wait of a second. */
+static const Topic *
+find_topic(TlKafkaProducer *producer, const char *name, GError **error)
+{
+    g_mutex_lock(&producer->lock);
+    Topic *topic = g_hash_table_lookup(producer->topics, name);
+    g_mutex_unlock(&producer->lock);
+    if (topic != NULL)
+        return topic;
+
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(tl_kafka_handle(producer->kafka), name, NULL);
+    guint count;
+    if (!tl_kafka_await_topic(producer->kafka, name, &count, error)) {
+        g_clear_pointer(&handle, rd_kafka_topic_destroy);
+        return NULL;
+    }
+    g_mutex_lock(&producer->lock);
+    topic = g_hash_table_lookup(producer->topics, name);
+    if (topic == NULL) {
+        topic = g_memdup2(&(Topic){g_steal_pointer(&handle), count}, sizeof *topic);
+        g_hash_table_insert(producer->topics, g_strdup(name), topic);
+    }
+    g_mutex_unlock(&producer->lock);
+    g_clear_pointer(&handle, rd_kafka_topic_destroy);
+    return topic;
+}
+
+gboolean
+tl_kafka_producer_partitions(TlKafkaProducer *producer, const char *topic, guint *count, GError **error)
+{
+    const Topic *found = find_topic(producer, topic, error);
+    *count = found != NULL ? found->partition_count : 0;
+    return found != NULL;
+}
+
+static gboolean
+begin(TlKafkaProducer *producer, GError **error)
+{
+    if (!producer->transactional || producer->began != 0)
+        return TRUE;
+    producer->began = g_get_monotonic_time();
+    return tl_kafka_check(producer->kafka, rd_kafka_begin_transaction(tl_kafka_handle(producer->kafka)),
+                          "begin a transaction", error);
+}
+
+static gboolean
+fail_to_send(TlKafkaProducer *producer, const Topic *topic, rd_kafka_resp_err_t code, GError **error)
+{
+    /* The transaction has already failed, and only a call that ends it tells why. It cannot commit. */
+    if (code == RD_KAFKA_RESP_ERR__STATE && !tl_kafka_commit(producer, error))
+        return FALSE;
+    return tl_kafka_fail(producer->kafka, code, NULL, error, "write to \"%s\"", rd_kafka_topic_name(topic->handle));
+}
+
+static gboolean
+send_chunk(TlKafkaProducer *producer, const Topic *topic, int partition, rd_kafka_message_t *messages, int count,
+           GError **error)
+{
+    for (;;) {
+        int sent = rd_kafka_produce_batch(topic->handle, partition, RD_KAFKA_MSG_F_COPY, messages, count);
+        if (sent == count)
+            return TRUE;
+        /* A full buffer refuses all that follow; it empties in time, as records are delivered or expire. */
+        for (int i = 0; i < count; i++) {
+            if (messages[i].err != RD_KAFKA_RESP_ERR_NO_ERROR && messages[i].err != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+                return fail_to_send(producer, topic, messages[i].err, error);
+            messages[i].err = RD_KAFKA_RESP_ERR_NO_ERROR;
+        }
+        messages += sent;
+        count -= sent;
+        rd_kafka_poll(tl_kafka_handle(producer->kafka), 0);
+        g_usleep(FULL_WAIT);
+    }
+}
+
+gboolean
+tl_kafka_send_many(TlKafkaProducer *producer, const char *topic, int partition, const TlKafkaPair *records,
+                   size_t count, GError **error)
+{
+    const Topic *found = find_topic(producer, topic, error);
+    if (found == NULL || !begin(producer, error))
+        return FALSE;
+    rd_kafka_message_t messages[CHUNK];
+    for (size_t first = 0; first < count; first += CHUNK) {
+        int size = (int)MIN(count - first, CHUNK);
+        for (int i = 0; i < size; i++) {
+            const TlKafkaPair *record = &records[first + i];
+            messages[i] = (rd_kafka_message_t){.key = (void *)record->key.data,
+                                               .key_len = record->key.length,
+                                               .payload = (void *)record->value.data,
+                                               .len = record->value.length};
+        }
+        if (!send_chunk(producer, found, partition, messages, size, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean
+tl_kafka_send(TlKafkaProducer *producer, const char *topic, int partition, TlText key, TlText value, GError **error)
+{
+    return tl_kafka_send_many(producer, topic, partition, &(TlKafkaPair){key, value}, 1, error);
+}
+
+gboolean
+tl_kafka_flush(TlKafkaProducer *producer, int timeout_ms, GError **error)
+{
+    rd_kafka_resp_err_t code = rd_kafka_flush(tl_kafka_handle(producer->kafka), timeout_ms);
+    int lost = g_atomic_int_exchange(&producer->lost, 0);
+    code = lost != 0 ? (rd_kafka_resp_err_t)lost : code;
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR || tl_kafka_fail(producer->kafka, code, NULL, error, "deliver records");
+}
+
+gboolean
+tl_kafka_send_offsets(TlKafkaProducer *producer, TlKafka *consumer, const TlKafkaPartitions *offsets, GError **error)
+{
+    /* With no offset the library asks no broker, and nothing would be fenced. */
+    g_assert(offsets->cnt > 0 && offsets->elems[0].offset >= 0);
+    if (!begin(producer, error))
+        return FALSE;
+    rd_kafka_consumer_group_metadata_t *member = rd_kafka_consumer_group_metadata(tl_kafka_handle(consumer));
+    rd_kafka_error_t *outcome =
+        rd_kafka_send_offsets_to_transaction(tl_kafka_handle(producer->kafka), offsets, member, -1);
+    rd_kafka_consumer_group_metadata_destroy(member);
+    return tl_kafka_check(producer->kafka, outcome, "commit offsets", error);
+}
+
+gboolean
+tl_kafka_commit(TlKafkaProducer *producer, GError **error)
+{
+    if (producer->began == 0)
+        return TRUE;
+    rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
+    if (!tl_kafka_check(producer->kafka, rd_kafka_commit_transaction(handle, -1), "commit a transaction", error))
+        return FALSE;
+    producer->began = 0;
+    /* Notices of lost connections would otherwise pile up for ever. */
+    rd_kafka_poll(handle, 0);
+    return TRUE;
+}
+
+TlTime
+tl_kafka_transaction_age(const TlKafkaProducer *producer)
+{
+    return producer->began != 0 ? g_get_monotonic_time() - producer->began : 0;
+}
