@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-enum { FIRST_CHUNK_BYTES = 1024, LARGEST_GROWTH_BYTES = 4 << 20, LARGEST_KEPT_BYTES = 32 << 20 };
+enum {
+    FIRST_CHUNK_BYTES = 1024,
+    LARGEST_GROWTH_BYTES = 4 << 20,
+    LARGEST_KEPT_BYTES = 32 << 20
+};
 
 struct TlArena {
     char *next;

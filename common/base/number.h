@@ -7,7 +7,9 @@ G_BEGIN_DECLS
 
 /* Each writes at most TL_NUMBER_TEXT_MAX bytes, with no NUL, and returns their end. A real is the shortest that reads
  * back the same, with an exponent only below 1e-4 or from 1e16. */
-enum { TL_NUMBER_TEXT_MAX = 32 };
+enum {
+    TL_NUMBER_TEXT_MAX = 32
+};
 char *tl_write_integer(char *out, gint64 number);
 char *tl_write_double(char *out, double number);
 char *tl_write_float(char *out, float number);

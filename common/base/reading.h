@@ -7,7 +7,9 @@
  * that came later. On a topic it is the partition, then the offset. */
 typedef guint64 TlPosition;
 
-enum { TL_OFFSET_BITS = 48 };
+enum {
+    TL_OFFSET_BITS = 48
+};
 #define TL_POSITION(partition, offset) (((TlPosition)(partition) << TL_OFFSET_BITS) | (TlPosition)(offset))
 #define TL_POSITION_PARTITION(position) ((guint)((position) >> TL_OFFSET_BITS))
 #define TL_POSITION_OFFSET(position) ((gint64)((position) & ((G_GUINT64_CONSTANT(1) << TL_OFFSET_BITS) - 1)))

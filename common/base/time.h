@@ -15,6 +15,13 @@ typedef gint64 TlTime;
 #define TL_HOUR (60 * TL_MINUTE)
 #define TL_DAY (24 * TL_HOUR)
 
+/* Division that rounds down before 1970 too. divisor is positive. */
+static inline gint64
+tl_floor_divide(gint64 number, gint64 divisor)
+{
+    return number / divisor - (number % divisor < 0);
+}
+
 /* Includes from, excludes to. */
 typedef struct {
     TlTime from, to;
@@ -26,14 +33,16 @@ typedef struct {
 typedef struct TlZone TlZone;
 
 const TlZone *tl_zone_utc(void);
-const TlZone *tl_zone_find(const char *name); /* IANA or "local"; NULL if unknown. */
-const char *tl_zone_name(const TlZone *zone); /* IANA, for "local" too. */
+const TlZone *tl_zone_find(const char *name);        /* IANA or "local"; NULL if unknown. */
+const char *tl_zone_name(const TlZone *zone);        /* IANA, for "local" too. */
 int tl_zone_offset(const TlZone *zone, TlTime time); /* Seconds east of UTC. */
 
-/* The instants at which the zone's clocks show local: the same, unless it occurs twice. A skipped time moves forward. */
+/* The instants at which the zone's clocks show local: the same, unless it occurs twice. A skipped time moves forward.
+ */
 void tl_zone_resolve(const TlZone *zone, TlTime local, TlTime *earlier, TlTime *later);
 
-/* Multiples of interval from 1970-01-01 00:00 in zone. Whole days follow the calendar. */
+/* Multiples of interval from 1970-01-01 00:00 on the zone's clocks. One that they skip falls on the jump. One that they
+ * repeat counts twice, unless the interval is whole days. */
 TlTime tl_grid_floor(const TlZone *zone, TlTime interval, TlTime time); /* The last at or before time. */
 TlTime tl_grid_next(const TlZone *zone, TlTime interval, TlTime time);  /* The first after time. */
 
@@ -44,3 +53,4 @@ typedef struct {
 
 TlCivil tl_civil_from_time(TlTime time);
 TlTime tl_civil_to_time(const TlCivil *civil);
+int tl_days_in_month(int year, int month);

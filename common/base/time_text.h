@@ -3,9 +3,13 @@
 
 #include "common/base/time.h"
 
-/* ISO 8601 with 3 or 6 decimals only when needed; "Z" for offset 0. Returns the end of at most TL_TIME_TEXT_MAX bytes. */
-enum { TL_TIME_TEXT_MAX = 40 };
+/* ISO 8601 with 3 or 6 decimals only when needed; "Z" for offset 0. Returns the end of at most TL_TIME_TEXT_MAX bytes.
+ */
+enum {
+    TL_TIME_TEXT_MAX = 40
+};
 char *tl_time_write(char *out, TlTime time, int offset_minutes);
+char *tl_date_write(char *out, TlTime time);
 char *tl_time_to_string(TlTime time); /* For messages; the caller frees it. */
 
 /* ISO 8601 in its usual spellings, or a date with a month name. Without a zone in the text, *zoned is FALSE and

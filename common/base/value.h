@@ -19,7 +19,11 @@ typedef enum {
 } TlType;
 
 /* Ordered so that the worst of several is their MAX. */
-typedef enum { TL_GOOD, TL_UNCERTAIN, TL_BAD } TlQuality;
+typedef enum {
+    TL_GOOD,
+    TL_UNCERTAIN,
+    TL_BAD
+} TlQuality;
 
 typedef struct {
     union {
@@ -80,16 +84,53 @@ tl_value_text(TlValue value)
     return (TlText){value.text, value.length};
 }
 
+static inline gboolean
+tl_type_is_integer(TlType type)
+{
+    return type == TL_INT64 || type == TL_INT32;
+}
+
+static inline gboolean
+tl_type_is_real(TlType type)
+{
+    return type == TL_DOUBLE || type == TL_FLOAT;
+}
+
+static inline gboolean
+tl_type_is_number(TlType type)
+{
+    return tl_type_is_integer(type) || tl_type_is_real(type);
+}
+
+static inline gboolean
+tl_type_is_time(TlType type)
+{
+    return type == TL_TIMESTAMP || type == TL_DATE;
+}
+
+static inline gboolean
+tl_type_is_text(TlType type)
+{
+    return type == TL_STRING || type == TL_JSON;
+}
+
 const char *tl_type_name(TlType type);
 gboolean tl_type_from_name(const char *name, TlType *type);
 const char *tl_quality_name(TlQuality quality);
 
 /* Converts in place, keeping the quality; null stays null. FALSE, with value untouched, if that would change the
- * value. Zone-less text is read in zone, and new text goes in arena. */
+ * value. Zone-less text is read in zone (NULL for UTC), and new text goes in arena. Blank text is null in every type
+ * but string and JSON. As JSON, text that holds an object or an array is that, and other text is a JSON string. */
 gboolean tl_value_convert(TlValue *value, TlType type, const TlZone *zone, TlArena *arena);
 
 /* The value as text; nothing for null. */
 void tl_value_append(GString *out, TlValue value);
+
+/* The same text, borrowed from the value or written in buffer. */
+enum {
+    TL_VALUE_TEXT_MAX = 40
+};
+TlText tl_value_show(TlValue value, char buffer[TL_VALUE_TEXT_MAX]);
 
 /* Whether both have one type and content. Quality does not count, and null equals null. */
 gboolean tl_value_same(TlValue a, TlValue b);

@@ -3,7 +3,14 @@
 
 #include "common/base/value.h"
 
-typedef enum { TL_ROLLUP_NONE, TL_ROLLUP_SUM, TL_ROLLUP_AVG, TL_ROLLUP_MIN, TL_ROLLUP_MAX, TL_ROLLUP_COUNT } TlRollup;
+typedef enum {
+    TL_ROLLUP_NONE,
+    TL_ROLLUP_SUM,
+    TL_ROLLUP_AVG,
+    TL_ROLLUP_MIN,
+    TL_ROLLUP_MAX,
+    TL_ROLLUP_COUNT
+} TlRollup;
 
 /* Borrowed for the call to bind. */
 typedef struct {
@@ -16,7 +23,12 @@ typedef struct {
 } TlToken;
 
 /* How often a value can change. Ordered so that the rate of several is their MAX. */
-typedef enum { TL_PER_RUN, TL_PER_MATCH, TL_PER_PAGE, TL_PER_ROW } TlRate;
+typedef enum {
+    TL_PER_RUN,
+    TL_PER_MATCH,
+    TL_PER_PAGE,
+    TL_PER_ROW
+} TlRate;
 
 typedef struct {
     guint input; /* Which of the program's input columns holds it. */

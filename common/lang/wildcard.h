@@ -11,3 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlWildcard, tl_wildcard_free)
 
 gboolean tl_wildcard_is_literal(const TlWildcard *wildcard);
 gboolean tl_wildcard_matches(const TlWildcard *wildcard, TlText text); /* Safe on any thread. */
+
+/* A user's regular expression. Text that is not UTF-8 matches none. */
+GRegex *tl_regex_new(const char *pattern, GRegexCompileFlags flags, GError **error);
+gboolean tl_regex_matches(const GRegex *regex, TlText text);

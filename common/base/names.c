@@ -1,0 +1,137 @@
+/* Open addressing with linear probing, at most half full. A slot leads straight to its name's length and bytes, so a
+ * search touches two cache lines. Names that differ only in case share a hash, and so lie in one run of slots. */
+#include "common/base/names.h"
+
+#include "common/base/arena.h"
+#include "common/base/hash.h"
+
+enum {
+    FIRST_SLOTS = 16
+};
+
+typedef struct {
+    guint32 length;
+    char data[];
+} Name;
+
+typedef struct {
+    guint32 hash, number;
+    const Name *name; /* NULL in an empty slot. */
+} Slot;
+
+struct TlNames {
+    Slot *slots;
+    size_t mask;
+    guint64 fold;
+    GPtrArray *by_number; /* Name */
+    TlArena *arena;
+};
+
+TlNames *
+tl_names_new(gboolean fold_case)
+{
+    TlNames *names = g_new(TlNames, 1);
+    *names = (TlNames){g_new0(Slot, FIRST_SLOTS), FIRST_SLOTS - 1, fold_case ? TL_HASH_FOLD : 0, g_ptr_array_new(),
+                       tl_arena_new()};
+    return names;
+}
+
+void
+tl_names_free(TlNames *names)
+{
+    if (names == NULL)
+        return;
+    g_free(names->slots);
+    g_ptr_array_unref(names->by_number);
+    tl_arena_free(names->arena);
+    g_free(names);
+}
+
+static inline TlText
+text_of(const Name *name)
+{
+    return (TlText){name->data, name->length};
+}
+
+/* The slot of that exact name, or the empty one that ends its run. */
+static inline Slot *
+probe(const TlNames *names, TlText name, guint32 hash)
+{
+    for (size_t i = hash & names->mask;; i = (i + 1) & names->mask) {
+        Slot *slot = &names->slots[i];
+        if (slot->name == NULL || (slot->hash == hash && tl_text_equal(text_of(slot->name), name)))
+            return slot;
+    }
+}
+
+static void
+grow(TlNames *names)
+{
+    g_autofree Slot *old = names->slots;
+    size_t count = names->mask + 1;
+    names->slots = g_new0(Slot, count * 2);
+    names->mask = count * 2 - 1;
+    for (size_t i = 0; i < count; i++)
+        if (old[i].name != NULL)
+            *probe(names, text_of(old[i].name), old[i].hash) = old[i];
+}
+
+guint32
+tl_names_add(TlNames *names, TlText name)
+{
+    guint32 hash = (guint32)tl_hash(name, names->fold);
+    Slot *slot = probe(names, name, hash);
+    if (slot->name != NULL)
+        return slot->number;
+
+    Name *copy = tl_arena_alloc(names->arena, sizeof(Name) + name.length + 1);
+    copy->length = (guint32)name.length;
+    if (name.length > 0)
+        memcpy(copy->data, name.data, name.length);
+    copy->data[name.length] = '\0';
+
+    guint32 number = names->by_number->len;
+    *slot = (Slot){hash, number, copy};
+    g_ptr_array_add(names->by_number, copy);
+    if ((size_t)names->by_number->len * 2 > names->mask)
+        grow(names);
+    return number;
+}
+
+/* The only name that differs from this one in case alone. */
+static guint32
+find_other_case(const TlNames *names, TlText name, guint32 hash)
+{
+    guint32 found = TL_NONE;
+    for (size_t i = hash & names->mask; names->slots[i].name != NULL; i = (i + 1) & names->mask) {
+        const Slot *slot = &names->slots[i];
+        if (slot->hash != hash || !tl_text_equal_fold(text_of(slot->name), name))
+            continue;
+        if (found != TL_NONE)
+            return TL_NONE;
+        found = slot->number;
+    }
+    return found;
+}
+
+guint32
+tl_names_find(const TlNames *names, TlText name)
+{
+    guint32 hash = (guint32)tl_hash(name, names->fold);
+    const Slot *slot = probe(names, name, hash);
+    if (G_LIKELY(slot->name != NULL))
+        return slot->number;
+    return names->fold != 0 ? find_other_case(names, name, hash) : TL_NONE;
+}
+
+TlText
+tl_names_get(const TlNames *names, guint32 number)
+{
+    return text_of(names->by_number->pdata[number]);
+}
+
+guint32
+tl_names_count(const TlNames *names)
+{
+    return names->by_number->len;
+}
