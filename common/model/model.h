@@ -4,6 +4,10 @@
 #include "common/base/value.h"
 #include "common/lang/units.h"
 
+enum {
+    TL_MAX_TAGS = 5000000
+};
+
 /* Text that the model does not give is "", never NULL, except tag. */
 typedef struct {
     const char *name, *description, *categories, *uom;
@@ -13,10 +17,17 @@ typedef struct {
     gboolean stepped;
 } TlAttribute;
 
+typedef struct TlTemplate TlTemplate;
+struct TlTemplate {
+    const char *name;
+    const TlTemplate *base;
+};
+
 typedef struct TlElement TlElement;
 struct TlElement {
     const char *path, *name, *id, *description, *template_name;
-    const char *categories; /* Joined by ";". */
+    const char *categories;     /* Joined by ";". */
+    const TlTemplate *template; /* NULL without one. */
     const TlElement *parent;
     const TlAttribute *attributes; /* By name. */
     guint attribute_count;
@@ -30,7 +41,17 @@ void tl_model_free(TlModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlModel, tl_model_free)
 
 const TlElement *tl_model_elements(const TlModel *model, size_t *count); /* By path, bytewise. */
+const TlTemplate *tl_model_templates(const TlModel *model, size_t *count);
 const TlUnits *tl_model_units(const TlModel *model);
 
 /* Ignores case; NULL if absent. */
 const TlAttribute *tl_element_attribute(const TlElement *element, const char *name);
+
+/* The end of a message: the nearest of the model's attribute names as a question, or "". The caller frees it. */
+char *tl_model_suggest_attribute(const TlModel *model, const char *name);
+
+/* What an attribute or a channel may declare: boolean, int64, double or string. */
+TlType tl_settings_datatype(TlSettings *settings, TlType fallback);
+
+/* The type that holds the values of both. TL_NULL stands for none yet. */
+TlType tl_datatype_widen(TlType a, TlType b);

@@ -4,7 +4,15 @@
 #include "common/base/names.h"
 #include "common/model/model.h"
 
-typedef enum { TL_SLOT_ELEMENT, TL_SLOT_ATTRIBUTE, TL_SLOT_CHANNEL } TlSlotKind;
+enum {
+    TL_MAX_MATCHES = 2000000
+};
+
+typedef enum {
+    TL_SLOT_ELEMENT,
+    TL_SLOT_ATTRIBUTE,
+    TL_SLOT_CHANNEL
+} TlSlotKind;
 
 typedef enum {
     TL_SAMPLE_PREVIOUS,
@@ -35,7 +43,7 @@ typedef struct {
     TlSample sample;
     TlTime per;         /* A second unless given. */
     TlTime stale_after; /* TL_TIME_MAX unless given. */
-    TlType datatype;    /* What the readings of all matches convert to, before sampling. */
+    TlType datatype;    /* What the readings and static values of all matches convert to, before sampling. */
 } TlSlot;
 
 /* One thing in a slot. A channel has an attribute of its own making, and no element. */
@@ -55,7 +63,7 @@ typedef struct {
     const TlSlot *slots;
     guint slot_count;
     guint32 count;
-    const TlFill *fills; /* [match * slot_count + slot] */
+    const TlFill *fills; /* [match * slot_count + slot]. Matches that hold the same may share their members. */
     TlNames *tags;       /* Every tag that the pattern binds. */
     TlArena *arena;
 } TlMatches;

@@ -1,0 +1,15 @@
+/* attributes.h: merges an item's attributes over its template's, and gives an element its finished ones. */
+#pragma once
+
+#include "common/model/draft.h"
+
+/* By name, ignoring case. */
+typedef struct {
+    const TlDraftAttribute *items;
+    guint count;
+} TlMerged;
+
+TlMerged tl_attributes_merge(TlDraft *draft, TlMerged base, const TlDraftItem *item, TlArena *arena);
+
+/* Fills in defaults and the placeholders of tags, using buffer. Returns the number of tags. */
+guint tl_attributes_finish(TlDraft *draft, TlMerged merged, TlElement *element, GString *buffer);
