@@ -10,12 +10,6 @@ typedef struct TlSampler TlSampler;
 TlSampler *tl_sampler_new(const TlPlan *plan);
 void tl_sampler_free(TlSampler *sampler);
 
-/* Rising match numbers. */
-typedef struct {
-    const guint32 *numbers;
-    guint32 count;
-} TlMatchSet;
-
 /* Starts on the rows of window. Borrows slice and matches until the last batch is taken. */
 void tl_sampler_start(TlSampler *sampler, const TlSlice *slice, TlMatchSet matches, TlWindow window);
 

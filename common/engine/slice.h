@@ -45,3 +45,9 @@ typedef struct {
     /* The newest reading of any tag that the pattern binds. No row is later, and frames and aggregates end here. */
     TlTime newest;
 } TlSlice;
+
+/* Rising match numbers. */
+typedef struct {
+    const guint32 *numbers;
+    guint32 count;
+} TlMatchSet;

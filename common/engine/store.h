@@ -14,6 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlStore, tl_store_free)
 /* Copies the readings and their text. */
 void tl_store_add(TlStore *store, const TlReading *readings, size_t count);
 
+/* Makes room for tags that were numbered after the store was made. */
+void tl_store_widen(TlStore *store, guint32 tag_count);
+
+/* Does one of part_count shares of the next tl_store_settle. Threads may do different shares at the same time. */
+void tl_store_settle_share(TlStore *store, guint part, guint part_count);
+
 /* Sorts what came out of order and settles ties. Gives a series per tag, valid until the store changes. */
 const TlSeries *tl_store_settle(TlStore *store);
 

@@ -27,3 +27,16 @@ typedef struct {
 TlTimeline *tl_timeline_parse(TlSettings *settings, const TlMatches *matches, const gboolean *written,
                               const TlLanguage *language);
 void tl_timeline_free(TlTimeline *timeline);
+
+/* The type of what sample makes of readings of datatype. TL_NULL if it cannot be taken of them, as an average of text. */
+TlType tl_sample_type(TlSample sample, TlType datatype);
+
+static inline gboolean
+tl_sample_is_aggregate(TlSample sample)
+{
+    return sample >= TL_SAMPLE_AVERAGE;
+}
+
+/* The page that holds time, and its first instant. */
+gint64 tl_timeline_page(const TlTimeline *timeline, TlTime time);
+TlTime tl_timeline_page_start(const TlTimeline *timeline, TlTime time);

@@ -1,0 +1,50 @@
+/* series.h: finding a time in a series, and reading a point as a slot's datatype. */
+#pragma once
+
+#include "common/engine/slice.h"
+
+/* How many points lie at or before time. Any hint gives the right answer, at a cost of the logarithm of its error. */
+size_t tl_series_search(const TlSeries *series, size_t hint, TlTime time);
+
+/* The same, with no branch to mispredict when time has moved on by at most two points. */
+static inline size_t
+tl_series_seek(const TlSeries *series, size_t hint, TlTime time)
+{
+    if (hint > 0 && hint + 2 < series->count) {
+        const TlPoint *near = series->points + hint;
+        if (near[-1].time <= time && near[2].time > time) {
+            /* Rows visit thousands of series in turn, which is more than the processor's own prefetcher follows. */
+            __builtin_prefetch(near + 6);
+            return hint + (near[0].time <= time) + (near[1].time <= time);
+        }
+    }
+    return tl_series_search(series, hint, time);
+}
+
+/* Null if the reading is bad or does not convert. The datatype TL_NULL takes any value. */
+static inline TlValue
+tl_point_as(const TlPoint *point, TlType datatype, TlArena *arena)
+{
+    if (point->quality == TL_BAD || point->type == TL_NULL)
+        return TL_NULL_VALUE;
+    if (G_LIKELY(point->type == datatype) || datatype == TL_NULL)
+        return tl_point_value(point);
+    TlValue value = tl_point_value(point);
+    return tl_value_convert(&value, datatype, tl_zone_utc(), arena) && !tl_is_null(value) ? value : TL_NULL_VALUE;
+}
+
+/* Of a boolean, an int64 or a double. */
+static inline double
+tl_number_of(TlValue value)
+{
+    return value.type == TL_DOUBLE ? value.real : (double)value.integer;
+}
+
+/* What is not finite is null and bad, whatever the quality given. */
+static inline TlValue
+tl_double_of_quality(double real, TlQuality quality)
+{
+    TlValue value = tl_double(real);
+    value.quality = MAX(value.quality, quality);
+    return value;
+}
