@@ -163,19 +163,6 @@ roll_up(const Probe *probe, const TlInput *input, size_t row)
 }
 
 static TlValue
-time_in_form(const TlPlan *plan, TlTimeForm form, TlTime time)
-{
-    if (form == TL_AS_UTCSEC || form == TL_AS_UTCMSEC) {
-        TlTime unit = form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND;
-        return tl_int64(time / unit - (time % unit < 0));
-    }
-    TlValue value = tl_timestamp(time);
-    if (form == TL_AS_LCLTIME)
-        value.offset_minutes = (gint16)(tl_zone_offset(plan->zone, time) / 60);
-    return value;
-}
-
-static TlValue
 slot_time(const Probe *probe, TlTimeForm form, size_t row)
 {
     const TlFill *fill = fill_of(probe, row);
@@ -189,7 +176,7 @@ slot_time(const Probe *probe, TlTimeForm form, size_t row)
             return TL_NULL_VALUE;
         time = before->time;
     }
-    return time_in_form(probe->rows->plan, form, time);
+    return tl_time_value(time, form, probe->rows->plan->zone);
 }
 
 /* sampled holds each slot's column once it is made, twice over: as its sample, and as "previous". */
@@ -228,11 +215,11 @@ time_cell(const TlPlan *plan, const TlInput *input, TlTime time)
     case TL_INPUT_PAGE:
         return tl_int64(tl_timeline_page(plan->timeline, time));
     case TL_INPUT_PAGE_FIRST:
-        return time_in_form(plan, input->form, tl_timeline_page_start(plan->timeline, time));
+        return tl_time_value(tl_timeline_page_start(plan->timeline, time), input->form, plan->zone);
     case TL_INPUT_PAGE_LAST:
-        return time_in_form(plan, input->form, tl_timeline_page_start(plan->timeline, time) + plan->timeline->page);
+        return tl_time_value(tl_timeline_page_start(plan->timeline, time) + plan->timeline->page, input->form, plan->zone);
     default:
-        return time_in_form(plan, input->form, time);
+        return tl_time_value(time, input->form, plan->zone);
     }
 }
 
@@ -260,7 +247,7 @@ frame_cell(const TlSampling *rows, const TlInput *input, size_t row, GString *te
         tl_value_append(text, tl_timestamp(frame->start));
         return kept_text(text, rows->arena);
     case TL_INPUT_FRAME_END:
-        return frame->open ? TL_NULL_VALUE : time_in_form(rows->plan, input->form, frame->end);
+        return frame->open ? TL_NULL_VALUE : tl_time_value(frame->end, input->form, rows->plan->zone);
     case TL_INPUT_FRAME_DURATION:
         return frame->open ? TL_NULL_VALUE : tl_double((double)(frame->end - frame->start) / TL_SECOND);
     default:

@@ -4,7 +4,7 @@
 
 #include "common/engine/series.h"
 
-enum { EACH_BATCH = 1024, DOUBLING_POINTS = 256 };
+enum { DOUBLING_POINTS = 256 };
 
 typedef struct {
     TlPoint *points;
@@ -301,25 +301,10 @@ tl_store_trim(TlStore *store, TlWindow window)
         compact_texts(store);
 }
 
-void
-tl_store_each(TlStore *store, TlReadingsFunc take, void *user)
+const TlPosition *
+tl_store_positions(const TlStore *store, guint32 tag)
 {
-    tl_store_settle(store);
-    TlReading batch[EACH_BATCH];
-    size_t count = 0;
-    for (guint32 tag = 0; tag < store->tag_count; tag++) {
-        const Track *track = &store->tracks[tag];
-        for (size_t i = 0; i < track->count; i++) {
-            batch[count++] = (TlReading){track->points[i].time, tl_point_value(&track->points[i]),
-                                         store->keep_positions ? track->positions[i] : 0, tag};
-            if (count == EACH_BATCH) {
-                take(user, batch, count);
-                count = 0;
-            }
-        }
-    }
-    if (count > 0)
-        take(user, batch, count);
+    return store->tracks[tag].positions;
 }
 
 size_t

@@ -26,8 +26,8 @@ const TlSeries *tl_store_settle(TlStore *store);
 /* Drops what lies outside window, but each tag's nearest reading on either side, and gives the memory back. */
 void tl_store_trim(TlStore *store, TlWindow window);
 
-/* Gives every settled reading, tag by tag. */
-void tl_store_each(TlStore *store, TlReadingsFunc take, void *user);
+/* The position of each point of the tag's settled series. Only with keep_positions. */
+const TlPosition *tl_store_positions(const TlStore *store, guint32 tag);
 
 size_t tl_store_bytes(const TlStore *store);
 guint64 tl_store_conflicts(const TlStore *store); /* Readings that lost a tie to one that differed. */

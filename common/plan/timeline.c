@@ -32,7 +32,7 @@ tl_sample_type(TlSample sample, TlType datatype)
 gint64
 tl_timeline_page(const TlTimeline *timeline, TlTime time)
 {
-    return time / timeline->page - (time % timeline->page < 0);
+    return tl_floor_divide(time, timeline->page);
 }
 
 TlTime
@@ -130,13 +130,15 @@ examine_slots(TlTimeline *timeline, TlSettings *settings, const TlMatches *match
                        "\"%s\" needs an interval to aggregate over; set \"rows\" to {\"every\": \"1m\"} or to frames",
                        tl_sample_names[slot->sample]);
         if (slot->datatype == TL_STRING && tl_sample_type(slot->sample, slot->datatype) == TL_NULL)
-            tl_problem(settings->problems, path,
-                       "\"%s\" needs numbers, and this slot holds text; use start, end or count, or change its datatype",
-                       tl_sample_names[slot->sample]);
+            tl_problem(
+                settings->problems, path,
+                "\"%s\" needs numbers, and this slot holds text; use start, end or count, or change its datatype",
+                tl_sample_names[slot->sample]);
     }
     if (!any_trigger)
-        tl_problem(settings->problems, "pattern",
-                   "no slot has a tag to read, so there would be no rows; add an attribute that has a tag, or a channel");
+        tl_problem(
+            settings->problems, "pattern",
+            "no slot has a tag to read, so there would be no rows; add an attribute that has a tag, or a channel");
 }
 
 static TlProgram *
@@ -172,7 +174,8 @@ parse_frames(TlTimeline *timeline, TlSettings *rows, const TlLanguage *language)
         return;
     TlType type = tl_program_type(condition);
     if (has_while && type != TL_BOOLEAN && type != TL_NULL)
-        tl_settings_problem(settings, key, "gives a %s, not true or false; compare it, as in \"[a1] > 0\", or use \"by\"",
+        tl_settings_problem(settings, key,
+                            "gives a %s, not true or false; compare it, as in \"[a1] > 0\", or use \"by\"",
                             tl_type_name(type));
     else if (tl_program_rate(condition) != TL_PER_ROW)
         tl_settings_problem(settings, key, "reads no slot that has a tag, so no frame could start; use one in it");

@@ -4,7 +4,11 @@
 #include "common/lang/program.h"
 #include "common/model/pattern.h"
 
-typedef enum { TL_ROWS_ON, TL_ROWS_EVERY, TL_ROWS_FRAMES } TlRowsKind;
+typedef enum {
+    TL_ROWS_ON,
+    TL_ROWS_EVERY,
+    TL_ROWS_FRAMES
+} TlRowsKind;
 
 typedef struct {
     TlRowsKind kind;
@@ -28,7 +32,8 @@ TlTimeline *tl_timeline_parse(TlSettings *settings, const TlMatches *matches, co
                               const TlLanguage *language);
 void tl_timeline_free(TlTimeline *timeline);
 
-/* The type of what sample makes of readings of datatype. TL_NULL if it cannot be taken of them, as an average of text. */
+/* The type of what sample makes of readings of datatype. TL_NULL if it cannot be taken of them, as an average of text.
+ */
 TlType tl_sample_type(TlSample sample, TlType datatype);
 
 static inline gboolean
