@@ -22,6 +22,7 @@ typedef struct {
     guint retries;               /* After an outage, with a growing pause. Only for a request that is safe to repeat. */
     TlTime patience;             /* How long the server may stay silent; a minute unless given. */
     FILE *download;              /* Takes the body of a 200, in place of the response. */
+    gboolean any_status;         /* Gives the response even when its status means an outage. */
 } TlHttpRequest;
 
 typedef struct {

@@ -1,0 +1,244 @@
+#include "common/sink/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+
+#define SCRATCH_PREFIX ".tagloom-tmp-"
+
+enum {
+    SPOOL_BUFFER_MAX = 64 << 10,
+    SCRATCH_BUFFERS_MAX = 32 << 20
+};
+
+struct TlScratch {
+    char *parent, *folder;
+    int lock; /* Held for as long as the folder is in use. */
+    guint64 files;
+    size_t buffered;
+};
+
+struct TlSpool {
+    TlScratch *scratch; /* NULL for a stream. */
+    int stream;
+    char *path; /* NULL until the file exists. */
+    GString *buffer;
+    size_t size;
+};
+
+gboolean
+tl_fail_errno(GError **error, const char *action, const char *path)
+{
+    const int cause = errno;
+    gboolean passes = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == ESTALE || cause == EMFILE ||
+                      cause == ENFILE || cause == ENOMEM || cause == ETIMEDOUT;
+    return tl_fail(error, passes ? TL_ERROR_TRANSIENT : TL_ERROR_FATAL, "could not %s %s: %s", action, path,
+                   g_strerror(cause));
+}
+
+/* -1 if another process holds it, or has just removed the folder. A file, since NFS does not share a folder's lock. */
+static int
+lock_folder(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "lock", NULL);
+    int lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    struct stat status;
+    if (lock < 0 || (flock(lock, LOCK_EX | LOCK_NB) == 0 && fstat(lock, &status) == 0 && status.st_nlink > 0))
+        return lock;
+    int cause = errno == ENOLCK || errno == ENOSYS ? errno : EAGAIN;
+    close(lock);
+    errno = cause;
+    return -1;
+}
+
+static void
+remove_folder(const char *folder, int lock)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        unlink(path);
+    }
+    close(lock);
+    rmdir(folder);
+}
+
+static void
+remove_abandoned(const char *parent)
+{
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        if (!g_str_has_prefix(name, SCRATCH_PREFIX))
+            continue;
+        g_autofree char *folder = g_build_filename(parent, name, NULL);
+        struct stat status;
+        gboolean ours = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+        int lock = ours ? lock_folder(folder) : -1;
+        if (lock >= 0)
+            remove_folder(folder, lock);
+    }
+}
+
+static gboolean
+make_folder(TlScratch *scratch, GError **error)
+{
+    if (g_mkdir_with_parents(scratch->parent, 0777) != 0)
+        return tl_fail_errno(error, "make the folder", scratch->parent);
+    remove_abandoned(scratch->parent);
+    /* Another process may take the new folder for abandoned before it is locked. */
+    for (;;) {
+        g_autofree char *folder = g_build_filename(scratch->parent, SCRATCH_PREFIX "XXXXXX", NULL);
+        if (g_mkdtemp(folder) == NULL)
+            return tl_fail_errno(error, "write in", scratch->parent);
+        scratch->lock = lock_folder(folder);
+        if (scratch->lock >= 0) {
+            scratch->folder = g_steal_pointer(&folder);
+            return TRUE;
+        }
+        if (errno != EAGAIN && errno != ENOENT)
+            return tl_fail_errno(error, "lock a file in", scratch->parent);
+    }
+}
+
+TlScratch *
+tl_scratch_new(const char *parent)
+{
+    TlScratch *scratch = g_new0(TlScratch, 1);
+    scratch->parent = g_strdup(parent);
+    return scratch;
+}
+
+void
+tl_scratch_free(TlScratch *scratch)
+{
+    if (scratch->folder != NULL)
+        remove_folder(scratch->folder, scratch->lock);
+    g_free(scratch->folder);
+    g_free(scratch->parent);
+    g_free(scratch);
+}
+
+TlSpool *
+tl_spool_new(TlScratch *scratch)
+{
+    TlSpool *spool = g_new0(TlSpool, 1);
+    spool->scratch = scratch;
+    return spool;
+}
+
+TlSpool *
+tl_spool_stream(int fd, const char *name)
+{
+    TlSpool *spool = g_new0(TlSpool, 1);
+    spool->stream = fd;
+    spool->path = g_strdup(name);
+    return spool;
+}
+
+static void
+drop_buffer(TlSpool *spool)
+{
+    if (spool->buffer == NULL)
+        return;
+    spool->scratch->buffered -= spool->buffer->len;
+    g_string_free(g_steal_pointer(&spool->buffer), TRUE);
+}
+
+void
+tl_spool_free(TlSpool *spool)
+{
+    drop_buffer(spool);
+    if (spool->scratch == NULL)
+        close(spool->stream);
+    else if (spool->path != NULL)
+        unlink(spool->path);
+    g_free(spool->path);
+    g_free(spool);
+}
+
+static gboolean
+write_all(int fd, const char *data, size_t size)
+{
+    while (size > 0) {
+        ssize_t written = write(fd, data, size);
+        if (written < 0 && errno != EINTR)
+            return FALSE;
+        data += MAX(written, 0);
+        size -= (size_t)MAX(written, 0);
+    }
+    return TRUE;
+}
+
+/* Writes the buffer and then data. */
+static gboolean
+write_through(TlSpool *spool, const void *data, size_t size, GError **error)
+{
+    TlScratch *scratch = spool->scratch;
+    if (scratch->folder == NULL && !make_folder(scratch, error))
+        return FALSE;
+    int flags = O_WRONLY | O_APPEND | O_CLOEXEC | (spool->path == NULL ? O_CREAT | O_EXCL : 0);
+    if (spool->path == NULL)
+        spool->path = g_strdup_printf("%s/%" G_GUINT64_FORMAT, scratch->folder, scratch->files++);
+    int fd = open(spool->path, flags, 0666);
+    gboolean written = fd >= 0 && (spool->buffer == NULL || write_all(fd, spool->buffer->str, spool->buffer->len)) &&
+                       write_all(fd, data, size);
+    if (fd >= 0 && close(fd) != 0)
+        written = FALSE;
+    if (!written)
+        return tl_fail_errno(error, "write in", scratch->parent);
+    drop_buffer(spool);
+    return TRUE;
+}
+
+gboolean
+tl_spool_write(TlSpool *spool, const void *data, size_t size, GError **error)
+{
+    spool->size += size;
+    if (spool->scratch == NULL)
+        return write_all(spool->stream, data, size) || tl_fail_errno(error, "write to", spool->path);
+    size_t buffered = spool->buffer != NULL ? spool->buffer->len : 0;
+    if (buffered + size >= SPOOL_BUFFER_MAX || spool->scratch->buffered >= SCRATCH_BUFFERS_MAX)
+        return write_through(spool, data, size, error);
+    if (spool->buffer == NULL)
+        spool->buffer = g_string_new(NULL);
+    tl_string_append(spool->buffer, data, size);
+    spool->scratch->buffered += size;
+    return TRUE;
+}
+
+size_t
+tl_spool_size(const TlSpool *spool)
+{
+    return spool->size;
+}
+
+const char *
+tl_spool_flush(TlSpool *spool, GError **error)
+{
+    gboolean flushed = spool->path != NULL && spool->buffer == NULL;
+    return flushed || write_through(spool, NULL, 0, error) ? spool->path : NULL;
+}
+
+FILE *
+tl_spool_open(TlSpool *spool, const char *mode, GError **error)
+{
+    const char *path = tl_spool_flush(spool, error);
+    FILE *file = path != NULL ? fopen(path, mode) : NULL;
+    if (path != NULL && file == NULL)
+        tl_fail_errno(error, "open", path);
+    return file;
+}
+
+GBytes *
+tl_spool_map(TlSpool *spool, GError **error)
+{
+    const char *path = tl_spool_flush(spool, error);
+    g_autoptr(GMappedFile) mapped = path != NULL ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    if (path != NULL && mapped == NULL)
+        tl_fail_errno(error, "read", path);
+    return mapped != NULL ? g_mapped_file_get_bytes(mapped) : NULL;
+}

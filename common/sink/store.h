@@ -1,0 +1,50 @@
+/* store.h: a place that holds whole files: a folder, an S3 bucket or a Databricks volume. One thread uses each.
+ *
+ * A key is a relative path. A file appears under its key whole or not at all. */
+#pragma once
+
+#include "common/io/config.h"
+#include "common/sink/spool.h"
+
+typedef struct TlStore TlStore;
+
+typedef struct {
+    /* content is then good only for freeing. Given taken, a file that is there stays, and *taken says so. */
+    gboolean (*put)(TlStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error);
+    /* *bytes is NULL if there is no such file. With to_extend, the store guards against losing what another writer
+     * adds before this one puts the key. */
+    gboolean (*get)(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error);
+    /* Does nothing if there is no file at from. A crash may leave the file at both. */
+    gboolean (*move)(TlStore *store, const char *from, const char *to, GError **error);
+    /* Adds the names of the files directly in folder. */
+    gboolean (*list)(TlStore *store, const char *folder, GPtrArray *names, GError **error);
+    /* A file that is not there is no error. */
+    gboolean (*remove)(TlStore *store, const char *key, GError **error);
+    void (*free)(TlStore *store);
+} TlStoreOps;
+
+/* The first member of each kind of store. */
+struct TlStore {
+    const TlStoreOps *ops;
+    TlScratch *scratch; /* Where to write what will be put. */
+    char *location;     /* What keys are beneath, to show. */
+};
+
+/* With durable, a file is on the disk by the time it is put. One that replaces another always is. */
+TlStore *tl_folder_store_new(const char *root, gboolean durable);
+TlStore *tl_s3_store_new(const TlEndpoint *endpoint, GError **error);
+
+/* The store of a files, S3, Databricks or Snowflake endpoint. task_folder, which may be NULL, is the root of the
+ * built-in files endpoint. Does no I/O. */
+TlStore *tl_store_open(const TlConfig *config, const TlEndpoint *endpoint, const char *task_folder, gboolean durable,
+                       GError **error);
+void tl_store_free(TlStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlStore, tl_store_free)
+
+gboolean tl_store_put_text(TlStore *store, const char *key, TlText text, gboolean *taken, GError **error);
+
+/* A move for a store that has none of its own. */
+gboolean tl_store_move_by_copy(TlStore *store, const char *from, const char *to, GError **error);
+
+/* Writes, lists and removes a hidden file, and checks that the store can refuse to overwrite it. */
+gboolean tl_store_test(TlStore *store, GError **error);
