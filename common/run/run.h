@@ -49,11 +49,11 @@ typedef struct {
     TlNames *unknown_tags;
     GPtrArray *unseen_tags; /* The pattern's tags that had no reading, borrowed from the plan. */
     gboolean sampled;       /* It stopped reading before the end of the source. */
-} TlRunReport;
+} TlRunResult;
 
-TlRunReport *tl_run_report_new(void);
-void tl_run_report_free(TlRunReport *report);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlRunReport, tl_run_report_free)
+TlRunResult *tl_run_result_new(void);
+void tl_run_result_free(TlRunResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlRunResult, tl_run_result_free)
 
-/* Adds to report, on failure too. Rejects are no failure. */
-gboolean tl_run(const TlRunOptions *options, TlRunReport *report, GError **error);
+/* Adds to result, on failure too. Rejects are no failure. */
+gboolean tl_run(const TlRunOptions *options, TlRunResult *result, GError **error);
