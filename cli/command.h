@@ -23,6 +23,7 @@ typedef struct {
     const GOptionEntry *options;         /* Its own, or NULL. */
     gboolean reports;                    /* It takes --json. */
     gboolean reads_task;                 /* It takes --set. */
+    gboolean internal; /* The program runs it for itself, so it is not listed. */
     TlExit (*run)(const TlCall *call);
 } TlCommand;
 

@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "common/base/error.h"
-#include "common/io/log.h"
+#include "common/base/log.h"
 
 enum {
     COMMANDS_MAX = 32
@@ -31,6 +31,7 @@ print_commands(FILE *out)
     fputs("Tagloom turns sensor readings into rows about assets.\n\nUsage: tagloom COMMAND [OPTION...]\n\nCommands:\n",
           out);
     for (guint i = 0; i < command_count; i++)
+        if (!commands[i]->internal)
         fprintf(out, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'tagloom COMMAND --help' gives a command's options and an example.\n"
           "Exit status: 0 done; 1 failed; 2 bad usage or an invalid task; 3 done, with rejects.\n",
@@ -101,6 +102,12 @@ parse_options(const TlCommand *command, char **words, GError **error)
     return TRUE;
 }
 
+static void
+log_detail(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED, const char *message, void *user G_GNUC_UNUSED)
+{
+    tl_log(TL_LOG_DEBUG, NULL, "%s", message);
+}
+
 static TlExit
 run_command(char **words)
 {
@@ -111,7 +118,7 @@ run_command(char **words)
     g_autoptr(TlConfig) config = tl_config_load(given.config, &error);
     if (config == NULL)
         return tl_command_fail(error);
-    tl_log_start(config->log_json);
+    g_log_set_handler(NULL, G_LOG_LEVEL_DEBUG, log_detail, NULL);
     return command->run(&(TlCall){given.arguments, config, given.json, (const char *const *)given.settings});
 }
 

@@ -153,6 +153,18 @@ list_roots(const TlConfig *config)
     return g_strv_builder_end(roots);
 }
 
+static GStrv
+split_urls(const char *list)
+{
+    GStrv urls = g_strsplit(list, ",", -1);
+    for (char **url = urls; *url != NULL; url++) {
+        g_autofree char *given = g_strstrip(*url);
+        int length = (int)strlen(given) - g_str_has_suffix(given, "/");
+        *url = g_strdup_printf("%s%.*s", strstr(given, "://") != NULL ? "" : "http://", length, given);
+    }
+    return urls;
+}
+
 static size_t
 read_memory(TlSettings *file)
 {
@@ -179,7 +191,8 @@ read_settings(TlConfig *config, TlProblems *problems)
     g_autoptr(TlSettings) file = tl_settings_open(config->file, "", problems);
     tl_settings_json(file, "$schema");
     config->brokers = read_setting(file, "brokers", "TAGLOOM_BROKERS", NULL);
-    config->url = read_setting(file, "url", "TAGLOOM_URL", "http://" TL_DEFAULT_ADDRESS);
+    config->urls = split_urls(read_setting(file, "url", "TAGLOOM_URL", TL_DEFAULT_ADDRESS));
+    config->ca_file = read_setting(file, "ca_file", "TAGLOOM_CA_FILE", NULL);
     config->token = read_setting(file, "token", "TAGLOOM_TOKEN", NULL);
     config->read_token = read_setting(file, "read_token", "TAGLOOM_READ_TOKEN", NULL);
     config->cluster = read_setting(file, "cluster", "TAGLOOM_CLUSTER", "tagloom");
@@ -188,10 +201,6 @@ read_settings(TlConfig *config, TlProblems *problems)
         tl_problem(problems, "cluster (TAGLOOM_CLUSTER)",
                    "\"%s\" cannot start a topic's name; use up to %d letters, digits, dots, dashes and underscores",
                    config->cluster, CLUSTER_NAME_MAX);
-    const char *log = read_setting(file, "log", "TAGLOOM_LOG", "text");
-    config->log_json = g_str_equal(log, "json");
-    if (!config->log_json && !g_str_equal(log, "text"))
-        tl_problem(problems, "log (TAGLOOM_LOG)", "\"%s\" is not a format of logs; use text or json", log);
     config->hosts = g_strsplit_set(read_setting(file, "hosts", "TAGLOOM_HOSTS", ""), ", ", -1);
     config->memory = read_memory(file);
     read_kafka(config, file);
@@ -244,6 +253,7 @@ void
 tl_config_free(TlConfig *config)
 {
     g_ptr_array_unref(config->endpoints);
+    g_strfreev(config->urls);
     g_strfreev(config->hosts);
     g_strfreev(config->roots);
     g_free(config->path);

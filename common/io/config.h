@@ -27,11 +27,12 @@ typedef struct {
 
 typedef struct {
     const char *brokers; /* NULL unless given. */
-    const char *url, *cluster;
+    GStrv urls;          /* Of the coordinators: at least one, each with its scheme and no final slash. */
+    const char *ca_file; /* For their certificates; NULL unless given. */
+    const char *cluster;
     const char *token, *read_token; /* NULL unless given. */
     GStrv hosts;                    /* More names by which this process's server is reached. */
     GStrv roots;                    /* Those of the files endpoints: all that a task in the cluster may touch. */
-    gboolean log_json;
     char *path;           /* Of the file, or NULL. */
     json_t *file;         /* Owns the settings. */
     json_t *kafka;        /* librdkafka's properties, as strings. */

@@ -2,7 +2,7 @@
  * It outlasts outages, and any thread may call it. */
 #pragma once
 
-#include "common/io/config.h"
+#include "common/io/kafka.h"
 #include "common/protocol/control.h"
 #include "common/protocol/placement.h"
 
@@ -18,8 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlControl, tl_control_free)
 /* Whether the topic has been read to its end once. Until then there are no tasks. */
 gboolean tl_control_ready(TlControl *control);
 
-/* Waits until all that was committed before the call is known. The error names the brokers. */
-gboolean tl_control_sync(TlControl *control, GError **error);
+/* Waits until all that was committed before the call is known. kafka is from tl_kafka_open. */
+gboolean tl_control_sync(TlControl *control, TlKafka *kafka, GError **error);
 
 /* References to the records, by name. A record stays the same object until its task changes. */
 GPtrArray *tl_control_tasks(TlControl *control);
@@ -32,3 +32,4 @@ TlBundle *tl_control_bundle(TlControl *control, const TlTaskRecord *record, guin
 /* The same, compiled. */
 TlVersion *tl_control_version(TlControl *control, const TlTaskRecord *record, guint number, GError **error);
 void tl_control_version_free(TlVersion *version);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlVersion, tl_control_version_free)

@@ -22,14 +22,16 @@ tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopbac
     TlOrigins *origins = g_new0(TlOrigins, 1);
     origins->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     origins->loopback = loopback;
-    g_autofree char *url_host = NULL;
-    g_uri_split_network(config->url, G_URI_FLAGS_NONE, NULL, &url_host, NULL, NULL);
     add_name(origins, "localhost");
     add_name(origins, listen_host);
-    add_name(origins, url_host);
     add_name(origins, loopback ? NULL : g_get_host_name());
     for (char **name = config->hosts; *name != NULL; name++)
         add_name(origins, *name);
+    for (char **url = config->urls; *url != NULL; url++) {
+        g_autofree char *name = NULL;
+        g_uri_split_network(*url, G_URI_FLAGS_NONE, NULL, &name, NULL, NULL);
+        add_name(origins, name);
+    }
     return origins;
 }
 

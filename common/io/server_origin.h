@@ -5,7 +5,7 @@
 
 typedef struct TlOrigins TlOrigins;
 
-/* The server's own names are localhost, the host that it listens on, that of config->url, and config->hosts. Beyond
+/* The server's own names are localhost, the host that it listens on, those of config->urls, and config->hosts. Beyond
  * loopback, so are the machine's name and any IP address, since only a name can be rebound. */
 TlOrigins *tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback);
 void tl_origins_free(TlOrigins *origins);

@@ -42,7 +42,6 @@ tl_task_record_new(void)
 {
     TlTaskRecord *record = g_atomic_rc_box_new0(TlTaskRecord);
     record->history_ends = g_array_new(FALSE, TRUE, sizeof(gint64));
-    record->accepted_starts = g_array_new(FALSE, TRUE, sizeof(gint64));
     record->versions = g_array_new(FALSE, TRUE, sizeof(TlVersionRecord));
     record->jobs = g_array_new(FALSE, TRUE, sizeof(TlJob));
     g_array_set_clear_func(record->versions, clear_version);
@@ -65,7 +64,6 @@ clear_record(void *data)
     g_free(record->topic);
     g_free(record->collection);
     g_array_unref(record->history_ends);
-    g_array_unref(record->accepted_starts);
     g_array_unref(record->versions);
     g_array_unref(record->jobs);
 }
@@ -101,11 +99,11 @@ tl_task_record_encode(const TlTaskRecord *record)
                                               (json_int_t)job->window.to, "mode", job->mode, "into", job->into));
     }
     g_autoptr(json_t) json = json_pack(
-        "{s:i, s:s, s:s, s:i, s:i, s:s*, s:o, s:I, s:s, s:b, s:o, s:o, s:i, s:o}", "format", FORMAT, "name",
+        "{s:i, s:s, s:s, s:i, s:i, s:s*, s:o, s:I, s:s, s:b, s:o, s:o, s:i, s:I}", "format", FORMAT, "name",
         record->name, "incarnation", record->incarnation, "kind", record->kind, "shards", record->shards, "topic",
         record->topic, "history_ends", encode_offsets(record->history_ends), "revision", (json_int_t)record->revision,
         "collection", record->collection, "paused", record->paused, "versions", versions, "jobs", jobs, "triggers",
-        record->triggers, "accepted_starts", encode_offsets(record->accepted_starts));
+        record->triggers, "gap_revision", (json_int_t)record->gap_revision);
     char *text = json_dumps(json, JSON_COMPACT);
     return g_bytes_new_with_free_func(text, strlen(text), free, text);
 }
@@ -167,10 +165,10 @@ decode_record(json_t *json, TlTaskRecord *record)
 {
     const char *name, *incarnation, *collection, *topic = NULL;
     int kind, shards, triggers;
-    json_int_t revision;
-    if (json_unpack(json, "{s:s, s:s, s:i, s:i, s?s, s:I, s:s, s:b, s:i}", "name", &name, "incarnation", &incarnation,
+    json_int_t revision, gap_revision;
+    if (json_unpack(json, "{s:s, s:s, s:i, s:i, s?s, s:I, s:s, s:b, s:i, s:I}", "name", &name, "incarnation", &incarnation,
                     "kind", &kind, "shards", &shards, "topic", &topic, "revision", &revision, "collection", &collection,
-                    "paused", &record->paused, "triggers", &triggers) != 0)
+                    "paused", &record->paused, "triggers", &triggers, "gap_revision", &gap_revision) != 0)
         return FALSE;
     record->name = g_strdup(name);
     record->incarnation = g_strdup(incarnation);
@@ -178,12 +176,12 @@ decode_record(json_t *json, TlTaskRecord *record)
     record->shards = (guint)shards;
     record->topic = g_strdup(topic);
     record->revision = (guint64)revision;
+    record->gap_revision = (guint64)gap_revision;
     record->collection = g_strdup(collection);
     record->triggers = (guint)triggers;
     return (guint)kind <= TL_TASK_RUN && (kind == TL_TASK_RUN || topic != NULL) && shards >= 1 &&
            shards <= G_MAXUINT16 && triggers >= 0 && incarnation[strspn(incarnation, LETTERS_AND_DIGITS)] == '\0' &&
            decode_offsets(json_object_get(json, "history_ends"), record->history_ends) &&
-           decode_offsets(json_object_get(json, "accepted_starts"), record->accepted_starts) &&
            decode_versions(json_object_get(json, "versions"), record) &&
            decode_jobs(json_object_get(json, "jobs"), record);
 }

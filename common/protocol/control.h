@@ -38,8 +38,7 @@ typedef struct {
     GArray *versions; /* TlVersionRecord */
     GArray *jobs;     /* TlJob */
     guint triggers;   /* How many runs `tagloom trigger` has asked for. */
-    /* gint64 by source partition, maybe none: the user accepts that what lies below this offset is lost. */
-    GArray *accepted_starts;
+    guint64 gap_revision; /* The revision that the last `resume --accept-gap` made, or 0. */
 } TlTaskRecord;
 
 /* With empty arrays, and all else zero. */
@@ -62,7 +61,7 @@ char *tl_chunk_key(const TlTaskRecord *record, guint version, guint chunk);
 /* A task's topics, which apply creates and delete removes. */
 #define TL_WORK_TOPIC "work"              /* A partition per shard; only shards trim it. */
 #define TL_REJECT_TOPIC "rejects"         /* Compacted, with one partition. */
-#define TL_CHECKPOINT_TOPIC "checkpoints" /* Compacted, with one partition: for sinks that cannot keep their own. */
+#define TL_CHECKPOINT_TOPIC "checkpoints" /* Compacted, with a partition per shard. */
 
 /* A task's consumer groups, which delete removes. */
 #define TL_ROUTE_GROUP "route" /* Shares out the source's partitions. */
