@@ -4,7 +4,12 @@
 #include "common/io/config.h"
 #include "common/plan/plan.h"
 
-typedef enum { TL_EXIT_DONE, TL_EXIT_FAILED, TL_EXIT_INVALID, TL_EXIT_REJECTS } TlExit;
+typedef enum {
+    TL_EXIT_DONE,
+    TL_EXIT_FAILED,
+    TL_EXIT_INVALID,
+    TL_EXIT_REJECTS
+} TlExit;
 
 /* A command as it was called. */
 typedef struct {
@@ -23,16 +28,16 @@ typedef struct {
     const GOptionEntry *options;         /* Its own, or NULL. */
     gboolean reports;                    /* It takes --json. */
     gboolean reads_task;                 /* It takes --set. */
-    gboolean internal; /* The program runs it for itself, so it is not listed. */
+    gboolean internal;                   /* The program runs it for itself, so it is not listed. */
     TlExit (*run)(const TlCall *call);
 } TlCommand;
 
 /* Adds a command to the program. */
 void tl_command_register(const TlCommand *command);
-#define TL_COMMAND(command) \
-    __attribute__((constructor)) static void register_##command(void) \
-    { \
-        tl_command_register(&(command)); \
+#define TL_COMMAND(command)                                                                                            \
+    __attribute__((constructor)) static void register_##command(void)                                                  \
+    {                                                                                                                  \
+        tl_command_register(&(command));                                                                               \
     }
 
 /* Prints error to standard error, and gives the status that its code calls for. */

@@ -32,7 +32,7 @@ print_commands(FILE *out)
           out);
     for (guint i = 0; i < command_count; i++)
         if (!commands[i]->internal)
-        fprintf(out, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
+            fprintf(out, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'tagloom COMMAND --help' gives a command's options and an example.\n"
           "Exit status: 0 done; 1 failed; 2 bad usage or an invalid task; 3 done, with rejects.\n",
           out);
@@ -103,7 +103,8 @@ parse_options(const TlCommand *command, char **words, GError **error)
 }
 
 static void
-log_detail(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED, const char *message, void *user G_GNUC_UNUSED)
+log_detail(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED, const char *message,
+           void *user G_GNUC_UNUSED)
 {
     tl_log(TL_LOG_DEBUG, NULL, "%s", message);
 }

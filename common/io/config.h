@@ -33,11 +33,11 @@ typedef struct {
     const char *token, *read_token; /* NULL unless given. */
     GStrv hosts;                    /* More names by which this process's server is reached. */
     GStrv roots;                    /* Those of the files endpoints: all that a task in the cluster may touch. */
-    char *path;           /* Of the file, or NULL. */
-    json_t *file;         /* Owns the settings. */
-    json_t *kafka;        /* librdkafka's properties, as strings. */
-    GPtrArray *endpoints; /* TlEndpoint, the built-in ones too. */
-    size_t memory;        /* The budget for readings, in bytes: TAGLOOM_MEMORY, or 0 for the default. */
+    char *path;                     /* Of the file, or NULL. */
+    json_t *file;                   /* Owns the settings. */
+    json_t *kafka;                  /* librdkafka's properties, as strings. */
+    GPtrArray *endpoints;           /* TlEndpoint, the built-in ones too. */
+    size_t memory;                  /* The budget for readings, in bytes: TAGLOOM_MEMORY, or 0 for the default. */
 } TlConfig;
 
 /* path is --config, or NULL for TAGLOOM_CONFIG if that is set. */

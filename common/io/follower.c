@@ -6,7 +6,11 @@
 #include "common/io/kafka_reader.h"
 #include "common/protocol/control.h"
 
-enum { POLL_MS = 200, RETRY_PAUSE = TL_SECOND / 2, SYNC_PATIENCE = 20 * TL_SECOND };
+enum {
+    POLL_MS = 200,
+    RETRY_PAUSE = TL_SECOND / 2,
+    SYNC_PATIENCE = 20 * TL_SECOND
+};
 
 struct TlFollower {
     TlFollowerOptions options;

@@ -5,7 +5,10 @@
 
 #include "common/base/error.h"
 
-enum { FORMAT = 1, CHUNK_SIZE = 512 * 1024 };
+enum {
+    FORMAT = 1,
+    CHUNK_SIZE = 512 * 1024
+};
 
 typedef void (*WriteFunc)(void *user, const void *data, size_t size);
 
@@ -168,7 +171,8 @@ tl_bundle_unpack(const GPtrArray *chunks, TlTime now, GBytes **placement, GError
     g_autoptr(GBytes) all = decompress(chunks);
     const guint8 *format = g_bytes_get_region(all, 1, 0, 1);
     if (format != NULL && *format > FORMAT) {
-        tl_fail(error, TL_ERROR_FATAL, "the version has format %u, from a newer Tagloom; upgrade this process", *format);
+        tl_fail(error, TL_ERROR_FATAL, "the version has format %u, from a newer Tagloom; upgrade this process",
+                *format);
         return NULL;
     }
     size_t at = 1;

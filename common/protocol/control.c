@@ -166,9 +166,10 @@ decode_record(json_t *json, TlTaskRecord *record)
     const char *name, *incarnation, *collection, *topic = NULL;
     int kind, shards, triggers;
     json_int_t revision, gap_revision;
-    if (json_unpack(json, "{s:s, s:s, s:i, s:i, s?s, s:I, s:s, s:b, s:i, s:I}", "name", &name, "incarnation", &incarnation,
-                    "kind", &kind, "shards", &shards, "topic", &topic, "revision", &revision, "collection", &collection,
-                    "paused", &record->paused, "triggers", &triggers, "gap_revision", &gap_revision) != 0)
+    if (json_unpack(json, "{s:s, s:s, s:i, s:i, s?s, s:I, s:s, s:b, s:i, s:I}", "name", &name, "incarnation",
+                    &incarnation, "kind", &kind, "shards", &shards, "topic", &topic, "revision", &revision,
+                    "collection", &collection, "paused", &record->paused, "triggers", &triggers, "gap_revision",
+                    &gap_revision) != 0)
         return FALSE;
     record->name = g_strdup(name);
     record->incarnation = g_strdup(incarnation);

@@ -35,9 +35,9 @@ typedef struct {
     guint64 revision; /* Rises with every change. A task that stopped on an error tries again when it does. */
     char *collection;
     gboolean paused;
-    GArray *versions; /* TlVersionRecord */
-    GArray *jobs;     /* TlJob */
-    guint triggers;   /* How many runs `tagloom trigger` has asked for. */
+    GArray *versions;     /* TlVersionRecord */
+    GArray *jobs;         /* TlJob */
+    guint triggers;       /* How many runs `tagloom trigger` has asked for. */
     guint64 gap_revision; /* The revision that the last `resume --accept-gap` made, or 0. */
 } TlTaskRecord;
 
