@@ -196,6 +196,12 @@ tl_draft_add(TlDraft *draft, TlPiece *piece, GError **error)
            tl_held_rows_count(draft->held) < tl_draft_group_rows(draft->plan->schema) || write_held(draft, error);
 }
 
+gboolean
+tl_draft_is_empty(const TlDraft *draft)
+{
+    return draft->head == NULL && tl_held_rows_count(draft->held) == 0;
+}
+
 static gboolean
 starts_with(TlText text, TlText start)
 {

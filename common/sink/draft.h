@@ -31,6 +31,7 @@ TlDraft *tl_draft_new(TlFormat format, const TlPlan *plan, TlScratch *scratch, T
 void tl_draft_free(TlDraft *draft);
 
 gboolean tl_draft_add(TlDraft *draft, TlPiece *piece, GError **error);
+gboolean tl_draft_is_empty(const TlDraft *draft);
 
 /* Returns the whole file, which the draft owns. With existing, the content of the file called name, that is existing
  * with the draft's rows added; it is an error if their columns differ. */

@@ -95,6 +95,9 @@ typedef struct {
     const char *incarnation;
     /* For a topic in the cluster: the member of the shards' consumer group, whose offsets fence each commit. */
     struct TlFence *fence;
+    /* With an incarnation, for a scheduled run: files are whole targets, as in a bounded run, and not parts. They still
+     * land together with a checkpoint, so claim shard 0 first, and commit how far the run got. */
+    gboolean scheduled;
     /* For a bounded run. */
     TlWindow window;   /* Under replace, the rows in it that are known to be this task's give way to the run's. */
     const char *path;  /* --output: the one file that takes every row, or "-". */
@@ -111,9 +114,10 @@ gboolean tl_sink_write(TlSink *sink, const TlWrite *write, const TlRejects *reje
 /* Removes what a task's sinks stored of their own, such as checkpoints, and never its output. */
 gboolean tl_sink_forget(const TlSinkOptions *options, GError **error);
 
-/* Where the rows will go, with no I/O and no secret: an object of strings with "endpoint", "type" and "summary" (one
- * line), and those of "format", "mode", "table", "topic", "file", "folder" and "ingest" that apply. A name that each
- * row resolves shows as {name}. The caller owns the reference. */
+/* Where the rows will go, with no I/O and no secret: an object with "endpoint", "type", "summary" (one line),
+ * "rewritable", the "formats" and "modes" that the endpoint takes, and those of "format", "mode", "table", "topic",
+ * "file", "parts" (the file's folder in the cluster), "folder" and "ingest" that apply. A name that each row resolves
+ * shows as {name}. The caller owns the reference. */
 json_t *tl_sink_describe(const TlPlan *plan, const TlConfig *config, const TlDestination *destination);
 
 /* Connects to a files, S3, Databricks, Snowflake or registry endpoint, and writes and removes a hidden file where it

@@ -4,7 +4,11 @@
 #pragma once
 
 #include "common/io/config.h"
+#include "common/io/http.h"
 #include "common/sink/spool.h"
+
+/* Under a root, where sinks keep what is their own. No target can be named so. */
+#define TL_STATE_FOLDER ".tagloom"
 
 typedef struct TlStore TlStore;
 
@@ -45,6 +49,9 @@ gboolean tl_store_put_text(TlStore *store, const char *key, TlText text, gboolea
 
 /* A move for a store that has none of its own. */
 gboolean tl_store_move_by_copy(TlStore *store, const char *from, const char *to, GError **error);
+
+/* Sends a GET. If the status is 200, *bytes is the body, which lies in a scratch file rather than in memory. */
+TlHttpResponse *tl_store_download(TlStore *store, TlHttp *http, TlHttpRequest *request, GBytes **bytes, GError **error);
 
 /* Writes, lists and removes a hidden file, and checks that the store can refuse to overwrite it. */
 gboolean tl_store_test(TlStore *store, GError **error);

@@ -123,8 +123,8 @@ append_step(GString *path, TlText step, gboolean folder)
     g_string_append(path, out->str);
 }
 
-char *
-tl_target_path(TlText name)
+static char *
+make_path(TlText name, gboolean folder)
 {
     GString *path = g_string_new(NULL);
     size_t start = 0;
@@ -135,10 +135,22 @@ tl_target_path(TlText name)
         g_string_append_c(path, '/');
         start = at + 1;
     }
-    append_step(path, (TlText){name.data + start, name.length - start}, FALSE);
+    append_step(path, (TlText){name.data + start, name.length - start}, folder);
     if (path->len > PATH_BYTES_MAX)
         end_with_hash(path, PATH_BYTES_MAX, "%~", name);
     return g_string_free(path, FALSE);
+}
+
+char *
+tl_target_path(TlText name)
+{
+    return make_path(name, FALSE);
+}
+
+char *
+tl_target_folder(TlText name)
+{
+    return make_path(name, TRUE);
 }
 
 char *

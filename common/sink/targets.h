@@ -21,6 +21,8 @@ gboolean tl_targets_admit(guint open, GError **error);
 
 /* A relative path with no extension, in which each / starts a folder. It has no hidden, empty or upward step. */
 char *tl_target_path(TlText name);
+/* The same for a target that is itself a folder. */
+char *tl_target_folder(TlText name);
 /* At most 63 bytes, for PostgreSQL; still to be quoted. */
 char *tl_target_table(TlText name);
 /* Kafka's letters and length, and never one of the broker's own topics. */
