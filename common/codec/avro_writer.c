@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include "common/codec/json_writer.h"
-#include "common/codec/scalar_text.h"
 #include "common/codec/varint.h"
 
 enum {
@@ -168,9 +167,9 @@ append_any(GString *out, const TlValue *cell)
         [TL_BOOLEAN] = BOOLEAN, [TL_INT32] = LONG,  [TL_INT64] = LONG,  [TL_FLOAT] = DOUBLE,    [TL_DOUBLE] = DOUBLE,
         [TL_STRING] = STRING,   [TL_JSON] = STRING, [TL_DATE] = STRING, [TL_TIMESTAMP] = STRING};
     append_long(out, branches[cell->type]);
-    if (cell->type == TL_DATE || cell->type == TL_TIMESTAMP) {
-        char text[TL_SCALAR_TEXT_MAX];
-        append_bytes(out, (TlText){text, (size_t)(tl_scalar_write(text, cell, FALSE) - text)});
+    if (tl_type_is_time(cell->type)) {
+        char text[TL_VALUE_TEXT_MAX];
+        append_bytes(out, tl_value_show(*cell, text));
     } else {
         append_cell(out, cell, cell->type == TL_FLOAT ? TL_DOUBLE : cell->type);
     }

@@ -78,7 +78,7 @@ tl_csv_write_rows(const TlCsvStyle *style, const TlRows *rows, GString *out)
             const TlValue *cell = &rows->cells[column][row];
             if (column > 0)
                 *at++ = style->delimiter;
-            if (cell->type == TL_STRING || cell->type == TL_JSON) {
+            if (tl_type_is_text(cell->type)) {
                 out->len = (size_t)(at - out->str);
                 at = write_text(style, tl_string_reserve(out, room + (size_t)2 * cell->length), tl_value_text(*cell));
             } else if (!tl_is_null(*cell)) {

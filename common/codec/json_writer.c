@@ -142,7 +142,7 @@ tl_json_writer_row(TlJsonWriter *writer, const TlRows *rows, size_t row, GString
         for (size_t i = 0; i < key_length; i += STEP)
             memcpy(at + i, key + i, STEP);
         at += key_length;
-        if (type == TL_STRING || type == TL_JSON) {
+        if (tl_type_is_text(type)) {
             out->len = (size_t)(at - out->str);
             at = tl_string_reserve(out, room + (size_t)LONGEST_ESCAPE * cell->length);
             at = type == TL_STRING ? write_string(at, cell->text, cell->length) : mempcpy(at, cell->text, cell->length);

@@ -4,6 +4,7 @@
 
 #include <zstd.h>
 
+#include "common/base/hash.h"
 #include "common/codec/thrift.h"
 #include "common/codec/varint.h"
 
@@ -71,12 +72,6 @@ tl_chunk_writer_free(TlChunkWriter *writer)
     g_free(writer);
 }
 
-static gboolean
-is_text(TlType type)
-{
-    return type == TL_STRING || type == TL_JSON;
-}
-
 static size_t
 width_of(TlType type)
 {
@@ -96,7 +91,7 @@ gather(TlChunkWriter *writer, TlType type, const TlValue *cells, size_t count)
 {
     guint64 *words = writer->words;
     guint32 *levels = writer->numbers;
-    const gboolean text = is_text(type);
+    const gboolean text = tl_type_is_text(type);
     size_t found = 0;
     for (size_t row = 0; row < count; row++) {
         guint32 present = cells[row].type == type;
@@ -184,7 +179,7 @@ number_values(TlChunkWriter *writer, const Values *values, gboolean text)
     size_t count = 0, bytes = 0;
     for (size_t i = 0; i < values->count; i++) {
         const guint64 word = values->words[i];
-        const guint64 hash = text ? tl_text_hash(text_of(values, word)) : word ^ (word >> 32);
+        const guint64 hash = text ? tl_hash(text_of(values, word), 0) : word ^ (word >> 32);
         size_t slot = (hash * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15)) >> shift;
         while (slots[slot] != 0 && !same_value(values, text, distinct[slots[slot] - 1], word))
             slot = (slot + 1) & mask;
@@ -203,7 +198,7 @@ number_values(TlChunkWriter *writer, const Values *values, gboolean text)
 static void
 append_plain(TlChunkWriter *writer, GString *out, const Values *values)
 {
-    if (is_text(values->type)) {
+    if (tl_type_is_text(values->type)) {
         for (size_t i = 0; i < values->count; i++) {
             const TlValue *cell = &values->cells[values->words[i]];
             tl_string_append(out, &cell->length, sizeof cell->length);
@@ -309,7 +304,7 @@ tl_chunk_write(TlChunkWriter *writer, const TlColumn *column, const TlValue *cel
     if (column->nullable)
         append_levels(page, writer->numbers, count);
 
-    size_t distinct = is_text(values.type)        ? number_values(writer, &values, TRUE)
+    size_t distinct = tl_type_is_text(values.type)        ? number_values(writer, &values, TRUE)
                       : values.type != TL_BOOLEAN ? number_values(writer, &values, FALSE)
                                                   : 0;
     if (distinct > 0) {
@@ -328,6 +323,6 @@ tl_chunk_write(TlChunkWriter *writer, const TlColumn *column, const TlValue *cel
     append_page(writer, page, DATA_PAGE, count, distinct > 0 ? TL_PARQUET_RLE_DICTIONARY : TL_PARQUET_PLAIN, &chunk,
                 out);
     if (values.count > 0)
-        (is_text(values.type) ? find_text_bounds : find_number_bounds)(&values, &chunk);
+        (tl_type_is_text(values.type) ? find_text_bounds : find_number_bounds)(&values, &chunk);
     return chunk;
 }

@@ -67,7 +67,7 @@ rows_that_fit(const TlRows *rows, size_t first)
     size_t end = rows->count;
     for (guint column = 0; column < rows->schema->count; column++) {
         TlType type = rows->schema->columns[column].type;
-        if (type != TL_STRING && type != TL_JSON)
+        if (!tl_type_is_text(type))
             continue;
         const TlValue *cells = rows->cells[column];
         size_t row = first;

@@ -3,10 +3,20 @@
 
 #include "common/base/rows.h"
 
-enum { TL_SCALAR_TEXT_MAX = 48 };
+enum { TL_SCALAR_TEXT_MAX = TL_VALUE_TEXT_MAX + 8 };
 
 /* A boolean, number, date or timestamp. Returns the end of at most TL_SCALAR_TEXT_MAX bytes. */
-char *tl_scalar_write(char *out, const TlValue *cell, gboolean quote_times);
+static inline char *
+tl_scalar_write(char *out, const TlValue *cell, gboolean quote_times)
+{
+    gboolean quoted = quote_times && tl_type_is_time(cell->type);
+    *out = '"';
+    out += quoted;
+    TlText text = tl_value_show(*cell, out);
+    out = text.data == out ? out + text.length : mempcpy(out, text.data, text.length);
+    *out = '"';
+    return out + quoted;
+}
 
 /* The text of a column's last repeated value. Times and slow signals repeat down a column, and copying is several
  * times cheaper than formatting. Starts zeroed. */

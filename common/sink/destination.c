@@ -67,7 +67,10 @@ require_choice(const char *path, int choice, guint allowed, const char *const *n
     g_autoptr(GString) fix = g_string_new(allowed == 0 ? "remove it" : "use");
     for (int i = 0; names[i] != NULL; i++)
         if ((allowed & BIT(i)) != 0)
-            g_string_append_printf(fix, "%s \"%s\"", (allowed & (BIT(i) - 1)) == 0 ? "" : allowed >> i == 1 ? " or" : ",",
+            g_string_append_printf(fix, "%s \"%s\"",
+                                   (allowed & (BIT(i) - 1)) == 0 ? ""
+                                   : allowed >> i == 1           ? " or"
+                                                                 : ",",
                                    names[i]);
     tl_problem(problems, path, "\"%s\" does not suit %s; %s", names[choice], subject, fix->str);
 }
@@ -79,7 +82,8 @@ check_rows(const TlPlan *plan, const TlDestination *destination, TlProblems *pro
     tl_plan_require_key(plan, problems);
     gboolean needs_key = destination->mode == TL_MODE_REPLACE || destination->mode == TL_MODE_KEEP_EXISTING;
     if (needs_key && !plan->keyed && problems->errors->len == before)
-        tl_problem(problems, "output.mode", "\"%s\" needs a key; mark the columns that identify a row with \"key\": true",
+        tl_problem(problems, "output.mode",
+                   "\"%s\" needs a key; mark the columns that identify a row with \"key\": true",
                    tl_mode_names[destination->mode]);
 }
 
@@ -88,16 +92,19 @@ check_lake(const TlPlan *plan, const TlEndpoint *endpoint, TlProblems *problems)
 {
     TlIngest ingest = tl_lake_ingest(plan);
     if (ingest == TL_INGEST_VIEW && endpoint->type == TL_ENDPOINT_SNOWFLAKE)
-        tl_problem(problems, "output.ingest", "only Databricks has \"view\"; use \"copy_into\", \"none\" or \"custom\"");
+        tl_problem(problems, "output.ingest",
+                   "only Databricks has \"view\"; use \"copy_into\", \"none\" or \"custom\"");
     if (is_document(plan))
         tl_problem(problems, "mapping.document", "a lakehouse takes columns; use mapping.columns");
     if (ingest == TL_INGEST_NONE)
         return;
     if (!tl_draft_is_typed(plan))
-        tl_problem(problems, "mapping.columns",
-                   "a lakehouse table needs its types before any row is read; list the columns, each with its \"type\"");
+        tl_problem(
+            problems, "mapping.columns",
+            "a lakehouse table needs its types before any row is read; list the columns, each with its \"type\"");
     if (endpoint->type == TL_ENDPOINT_DATABRICKS && tl_endpoint_string(endpoint, "warehouse_id", NULL) == NULL)
-        tl_problem(problems, "output.ingest", "\"%s\" runs SQL, so endpoints.%s needs a warehouse_id; add one, or use \"none\"",
+        tl_problem(problems, "output.ingest",
+                   "\"%s\" runs SQL, so endpoints.%s needs a warehouse_id; add one, or use \"none\"",
                    tl_ingest_names[ingest], endpoint->name);
 }
 
@@ -111,9 +118,10 @@ check_store(const TlPlan *plan, const TlConfig *config, const TlEndpoint *endpoi
     if (tl_is_lake(endpoint))
         check_lake(plan, endpoint, problems);
     else if (plan->cluster.schedule != NULL && plan->output->mode == TL_MODE_DEFAULT)
-        tl_problem(problems, "output.mode",
-                   "a scheduled task must say what each run does to its files: \"append\" adds to them, and \"replace\" "
-                   "writes them anew");
+        tl_problem(
+            problems, "output.mode",
+            "a scheduled task must say what each run does to its files: \"append\" adds to them, and \"replace\" "
+            "writes them anew");
 }
 
 /* Settings that would otherwise do nothing, in silence. */
@@ -172,7 +180,8 @@ find_request(const TlPlan *plan, const TlConfig *config, const TlOutputOverrides
         request.endpoint = find_endpoint(plan, config, problems);
     } else {
         request.format = format_of_path(overrides->path) ?: request.format;
-        request.mode = request.mode == TL_MODE_APPEND && request.format != TL_FORMAT_JSON ? request.mode : TL_MODE_DEFAULT;
+        request.mode =
+            request.mode == TL_MODE_APPEND && request.format != TL_FORMAT_JSON ? request.mode : TL_MODE_DEFAULT;
     }
     request.format = overrides->format ?: request.format;
     request.mode = overrides->mode ?: request.mode;
@@ -189,8 +198,12 @@ tl_sink_resolve_run(const TlPlan *plan, const TlConfig *config, const TlOutputOv
     if (endpoint == NULL)
         return FALSE;
     Choices choices = find_choices(plan, endpoint);
-    g_autofree char *subject = g_strdup_printf("%s bound for %s", is_document(plan) ? "documents" : plan->writes_back ? "readings" : "rows",
-                                               overrides->path != NULL ? "a file" : tl_endpoint_type_names[endpoint->type]);
+    g_autofree char *subject =
+        g_strdup_printf("%s bound for %s",
+                        is_document(plan)   ? "documents"
+                        : plan->writes_back ? "readings"
+                                            : "rows",
+                        overrides->path != NULL ? "a file" : tl_endpoint_type_names[endpoint->type]);
     require_choice("output.format", destination->format, choices.formats, tl_format_names, subject, problems);
     require_choice("output.mode", destination->mode, choices.modes, tl_mode_names, subject, problems);
     destination->format = destination->format ?: choices.format;
@@ -199,13 +212,15 @@ tl_sink_resolve_run(const TlPlan *plan, const TlConfig *config, const TlOutputOv
     destination->commit_interval = holds_rows(endpoint) ? 0 : plan->output->part_interval;
     destination->batch_rows = destination->format == TL_FORMAT_PARQUET ? tl_draft_group_rows(plan->schema) : 0;
 
-    gboolean streams = overrides->path != NULL ? g_str_equal(overrides->path, "-") : endpoint->type == TL_ENDPOINT_STDOUT;
+    gboolean streams =
+        overrides->path != NULL ? g_str_equal(overrides->path, "-") : endpoint->type == TL_ENDPOINT_STDOUT;
     if (holds_rows(endpoint))
         check_rows(plan, destination, problems);
     else if (destination->format == TL_FORMAT_JSON && destination->mode == TL_MODE_APPEND && !streams)
-        tl_problem(problems, "output.mode",
-                   "a json file is one array, which cannot be appended to; use \"format\": \"jsonl\", or \"replace\" with "
-                   "a dated mapping.name");
+        tl_problem(
+            problems, "output.mode",
+            "a json file is one array, which cannot be appended to; use \"format\": \"jsonl\", or \"replace\" with "
+            "a dated mapping.name");
     if (!holds_rows(endpoint) && endpoint->type != TL_ENDPOINT_STDOUT)
         check_store(plan, config, endpoint, problems);
     if (overrides->path == NULL)

@@ -12,7 +12,9 @@
 #include "common/sink/ledger.h"
 #include "common/sink/targets.h"
 
-enum { CONTENT_HASH_DIGITS = 24 };
+enum {
+    CONTENT_HASH_DIGITS = 24
+};
 
 typedef struct {
     char *path; /* Of the file without its extension, or of the folder of parts. */
@@ -128,8 +130,9 @@ static Target *
 add_target(FileSink *self, const Target *like, TlSpool *stream)
 {
     Target *target = g_new0(Target, 1);
-    *target = (Target){g_strdup(like->path), like->shard, like->plan, g_strdup(like->dataset),
-                       .draft = tl_draft_new(self->options.destination.format, like->plan, self->store->scratch, stream)};
+    *target =
+        (Target){g_strdup(like->path), like->shard, like->plan, g_strdup(like->dataset),
+                 .draft = tl_draft_new(self->options.destination.format, like->plan, self->store->scratch, stream)};
     g_ptr_array_add(self->targets, target);
     g_hash_table_add(self->by_name, target);
     return target;
@@ -235,7 +238,8 @@ load(FileSink *self, const json_t *published, GError **error)
 {
     if (self->lake == NULL || json_array_size(published) == 0)
         return TRUE;
-    g_autoptr(GHashTable) datasets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) datasets =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     size_t i;
     json_t *file;
     json_array_foreach (published, i, file) {
@@ -243,7 +247,8 @@ load(FileSink *self, const json_t *published, GError **error)
         if (dataset != NULL && !g_hash_table_contains(datasets, dataset))
             g_hash_table_insert(datasets, dataset, g_ptr_array_new());
         if (dataset != NULL)
-            g_ptr_array_add(g_hash_table_lookup(datasets, dataset), (char *)json_string_value(json_object_get(file, "key")));
+            g_ptr_array_add(g_hash_table_lookup(datasets, dataset),
+                            (char *)json_string_value(json_object_get(file, "key")));
     }
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, datasets);
@@ -366,8 +371,13 @@ open_endpoint(FileSink *self, GError **error)
 TlSink *
 tl_file_sink_open(const TlSinkOptions *options, GError **error)
 {
-    static const TlSinkOps ops = {.encode = encode, .stage = stage, .flush = flush, .commit = commit, .claim = claim,
-                                  .discard = discard, .free = free_file_sink};
+    static const TlSinkOps ops = {.encode = encode,
+                                  .stage = stage,
+                                  .flush = flush,
+                                  .commit = commit,
+                                  .claim = claim,
+                                  .discard = discard,
+                                  .free = free_file_sink};
     gboolean single = options->path != NULL || options->destination.endpoint->type == TL_ENDPOINT_STDOUT;
     if (single && (options->confined || options->incarnation != NULL)) {
         tl_fail(error, TL_ERROR_INVALID, "a task in the cluster has no standard output; set output.endpoint");

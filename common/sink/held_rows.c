@@ -35,12 +35,6 @@ struct TlHeldRows {
     size_t count, largest_block;
 };
 
-static gboolean
-has_text(const TlValue *cell)
-{
-    return cell->type == TL_STRING || cell->type == TL_JSON;
-}
-
 static void
 add_column(TlHeldRows *held, TlColumn column)
 {
@@ -91,7 +85,7 @@ write_column(TlHeldRows *held, size_t number, const TlValue *cells, size_t count
     guint seen = 0;
     for (const TlValue *cell = cells; cell < cells + count; cell++) {
         seen |= BIT(cell->type);
-        if (has_text(cell))
+        if (tl_type_is_text(cell->type))
             tl_string_append(text, cell->text, cell->length);
         else if (cell->type == TL_INT64 && (cell->integer > exact || cell->integer < -exact))
             seen |= HUGE_INTEGER;
@@ -178,7 +172,7 @@ read_column(FILE *file, TlRows *rows, size_t count, TlArena *arena, size_t *text
         return FALSE;
     TlType type = rows->schema->columns[head.number].type;
     for (TlValue *cell = cells; cell < cells + count; cell++) {
-        if (has_text(cell)) {
+        if (tl_type_is_text(cell->type)) {
             cell->text = text;
             text += cell->length;
         }

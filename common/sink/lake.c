@@ -3,7 +3,9 @@
 #include "common/sink/targets.h"
 #include "common/sink/warehouse.h"
 
-enum { FILES_PER_STATEMENT = 1000 };
+enum {
+    FILES_PER_STATEMENT = 1000
+};
 
 struct TlLake {
     TlWarehouse *warehouse;
@@ -40,7 +42,8 @@ tl_lake_table(const TlPlan *plan, const TlEndpoint *endpoint, const char *datase
     /* Both services take the letters that a topic may have. */
     g_autofree char *name = overridden ? g_strdup(plan->output->table) : tl_target_topic(tl_text(dataset));
     const char *outer = endpoint->type == TL_ENDPOINT_SNOWFLAKE ? "database" : "catalog";
-    const char *catalog = tl_endpoint_string(endpoint, outer, NULL), *schema = tl_endpoint_string(endpoint, "schema", NULL);
+    const char *catalog = tl_endpoint_string(endpoint, outer, NULL),
+               *schema = tl_endpoint_string(endpoint, "schema", NULL);
     GString *table = g_string_new(name);
     if (schema != NULL && strchr(name, '.') == NULL)
         g_string_prepend(g_string_prepend_c(table, '.'), schema);
@@ -180,8 +183,10 @@ create_table(TlLake *lake, const TlSchema *schema, const char *table, GError **e
     g_autofree char *columns = column_list(lake, schema, "", TRUE);
     g_autofree char *additions = column_list(lake, schema, "IF NOT EXISTS ", TRUE);
     const char *properties = maps_columns ? "\nTBLPROPERTIES ('delta.columnMapping.mode' = 'name')" : "";
-    return execute_once(lake, g_strdup_printf("CREATE TABLE IF NOT EXISTS %s\n(%s)%s", table, columns, properties), error) &&
-           (!lake->snowflake || execute_once(lake, g_strdup_printf("ALTER TABLE %s\nADD COLUMN %s", table, additions), error));
+    return execute_once(lake, g_strdup_printf("CREATE TABLE IF NOT EXISTS %s\n(%s)%s", table, columns, properties),
+                        error) &&
+           (!lake->snowflake ||
+            execute_once(lake, g_strdup_printf("ALTER TABLE %s\nADD COLUMN %s", table, additions), error));
 }
 
 static gboolean
@@ -257,7 +262,8 @@ tl_lake_load(TlLake *lake, const TlPlan *plan, const char *dataset, const GPtrAr
     for (guint first = 0; first < keys->len; first += FILES_PER_STATEMENT) {
         g_autoptr(GString) files = g_string_new(NULL);
         for (guint i = first; i < MIN(keys->len, first + FILES_PER_STATEMENT); i++)
-            append_literal(g_string_append(files, i > first ? ", " : ""), (const char *)keys->pdata[i] + strlen(path) + 1);
+            append_literal(g_string_append(files, i > first ? ", " : ""),
+                           (const char *)keys->pdata[i] + strlen(path) + 1);
         g_autofree char *sql = fill_template(load_template(lake, plan), table, folder, files->str);
         if (!tl_warehouse_execute(lake->warehouse, sql, error))
             return FALSE;

@@ -7,7 +7,10 @@
 
 #include "common/base/error.h"
 
-enum { RECORD_VERSION = 1, ID_DIGITS = 12 };
+enum {
+    RECORD_VERSION = 1,
+    ID_DIGITS = 12
+};
 
 typedef struct {
     guint number;
@@ -115,7 +118,8 @@ remove_below(TlLedger *ledger, const char *folder, const GPtrArray *names, guint
 static gboolean
 fenced(const TlLedger *ledger, guint shard, GError **error)
 {
-    return tl_fail(error, TL_ERROR_TRANSIENT, "another worker has claimed shard %u in %s", shard, ledger->store->location);
+    return tl_fail(error, TL_ERROR_TRANSIENT, "another worker has claimed shard %u in %s", shard,
+                   ledger->store->location);
 }
 
 static gboolean
@@ -185,14 +189,16 @@ read_record(TlLedger *ledger, Shard *shard, GError **error)
     g_autoptr(json_t) record = json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL);
     int version;
     json_t *checkpoint, *files;
-    gboolean sound = json_unpack(record, "{sisoso}", "version", &version, "checkpoint", &checkpoint, "files", &files) == 0 &&
-                     version == RECORD_VERSION;
+    gboolean sound =
+        json_unpack(record, "{sisoso}", "version", &version, "checkpoint", &checkpoint, "files", &files) == 0 &&
+        version == RECORD_VERSION;
     for (size_t i = 0; sound && i < json_array_size(files); i++)
         sound = is_inside(text_field(json_array_get(files, i), "staged")) &&
                 is_inside(text_field(json_array_get(files, i), "key"));
     if (!sound)
-        return tl_fail(error, TL_ERROR_FATAL, "the checkpoint %s in %s is damaged, or is from a newer version of tagloom",
-                       key, ledger->store->location);
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "the checkpoint %s in %s is damaged, or is from a newer version of tagloom", key,
+                       ledger->store->location);
     shard->checkpoint = json_incref(checkpoint);
     json_array_extend(shard->recorded, files);
     return TRUE;
@@ -215,7 +221,8 @@ tl_ledger_claim(TlLedger *ledger, guint number, GBytes **checkpoint, json_t *pub
     if (staged == NULL || !remove_below(ledger, ledger->staged, staged, number, shard->record + 1, error))
         return FALSE;
     size_t size = 0;
-    guchar *data = json_is_string(shard->checkpoint) ? g_base64_decode(json_string_value(shard->checkpoint), &size) : NULL;
+    guchar *data =
+        json_is_string(shard->checkpoint) ? g_base64_decode(json_string_value(shard->checkpoint), &size) : NULL;
     *checkpoint = data != NULL ? g_bytes_new_take(data, size) : NULL;
     return TRUE;
 }
@@ -232,7 +239,8 @@ tl_ledger_stage(TlLedger *ledger, guint number, TlSpool *content, const char *ke
     Shard *shard = claimed(ledger, number);
     g_autofree char *random = g_uuid_string_random(), *suffix = g_strconcat("-", random, NULL);
     g_autofree char *staged = numbered_key(ledger->staged, number, shard->record + 1, suffix);
-    if (json_array_append_new(shard->staged, json_pack("{ssssss*}", "staged", staged, "key", key, "dataset", dataset)) != 0)
+    if (json_array_append_new(shard->staged,
+                              json_pack("{ssssss*}", "staged", staged, "key", key, "dataset", dataset)) != 0)
         return tl_fail(error, TL_ERROR_FATAL, "the name of a target is not UTF-8");
     return ledger->store->ops->put(ledger->store, staged, content, NULL, error);
 }

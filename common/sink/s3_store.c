@@ -4,7 +4,12 @@
 #include "common/base/error.h"
 #include "common/sink/store.h"
 
-enum { RETRIES = 4, PARTS_MAX = 10000, PART_MIB_MIN = 5, PART_MIB_MAX = 4096 };
+enum {
+    RETRIES = 4,
+    PARTS_MAX = 10000,
+    PART_MIB_MIN = 5,
+    PART_MIB_MAX = 4096
+};
 
 typedef struct {
     TlStore store;
@@ -35,7 +40,8 @@ static const char *
 setting_or_variable(const TlEndpoint *endpoint, const char *key, const char *variable)
 {
     /* Keys from the configuration never mix with a token from the environment. */
-    return tl_endpoint_string(endpoint, key, tl_endpoint_string(endpoint, "access_key", NULL) ? NULL : g_getenv(variable));
+    return tl_endpoint_string(endpoint, key,
+                              tl_endpoint_string(endpoint, "access_key", NULL) ? NULL : g_getenv(variable));
 }
 
 static char *
@@ -289,6 +295,7 @@ tl_s3_store_new(const TlEndpoint *endpoint, GError **error)
     self->prefix = *prefix != '\0' ? g_build_path("/", prefix, "/", NULL) : g_strdup("");
     self->part_size = part_mib << 20;
     self->conditions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    self->store = (TlStore){&ops, tl_scratch_new(g_get_tmp_dir()), g_strdup_printf("s3://%s/%s", self->bucket, self->prefix)};
+    self->store =
+        (TlStore){&ops, tl_scratch_new(g_get_tmp_dir()), g_strdup_printf("s3://%s/%s", self->bucket, self->prefix)};
     return &self->store;
 }

@@ -4,7 +4,9 @@
 #include "common/base/error.h"
 #include "common/sink/warehouse.h"
 
-enum { TOKEN_SECONDS = 3000 };
+enum {
+    TOKEN_SECONDS = 3000
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
@@ -43,7 +45,8 @@ static gboolean
 sign_token(TlWarehouse *warehouse, GError **error)
 {
     const TlEndpoint *endpoint = warehouse->endpoint;
-    const char *account = tl_endpoint_string(endpoint, "account", NULL), *user = tl_endpoint_string(endpoint, "user", NULL);
+    const char *account = tl_endpoint_string(endpoint, "account", NULL),
+               *user = tl_endpoint_string(endpoint, "user", NULL);
     const char *path = tl_endpoint_string(endpoint, "private_key_file", NULL);
     if (account == NULL || user == NULL || path == NULL)
         return tl_fail(error, TL_ERROR_FATAL, "give it a token, or an account, a user and a private_key_file");
@@ -81,8 +84,10 @@ call(TlWarehouse *warehouse, const char *url, const char *body, GError **error)
     if (token == NULL && g_get_real_time() >= warehouse->renewal && !sign_token(warehouse, error))
         return NULL;
     const char *type = token != NULL ? tl_endpoint_string(warehouse->endpoint, "token_type", NULL) : "KEYPAIR_JWT";
-    g_autofree char *type_header = type != NULL ? g_strconcat("X-Snowflake-Authorization-Token-Type: ", type, NULL) : NULL;
-    TlHttpRequest request = tl_warehouse_request(warehouse, body != NULL ? "POST" : "GET", url, token ?: warehouse->token);
+    g_autofree char *type_header =
+        type != NULL ? g_strconcat("X-Snowflake-Authorization-Token-Type: ", type, NULL) : NULL;
+    TlHttpRequest request =
+        tl_warehouse_request(warehouse, body != NULL ? "POST" : "GET", url, token ?: warehouse->token);
     request.headers = (const char *[]){"Content-Type: application/json", "Accept: application/json", type_header, NULL};
     request.body = tl_text(body != NULL ? body : "");
     g_autoptr(TlHttpResponse) response = tl_http_send(warehouse->http, &request, error);

@@ -3,7 +3,9 @@
 
 #include "common/sink/sink.h"
 
-enum { TL_TARGETS_MAX = 10000 }; /* Open at once. */
+enum {
+    TL_TARGETS_MAX = 10000
+}; /* Open at once. */
 
 typedef struct {
     TlText name; /* As the task resolved it, and NUL-terminated. It may be empty, and may hold any text. */

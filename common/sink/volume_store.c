@@ -42,7 +42,11 @@ put_file(TlStore *store, const char *key, TlSpool *content, gboolean *taken, GEr
     g_autoptr(GBytes) bytes = tl_spool_map(content, error);
     if (bytes == NULL)
         return FALSE;
-    Call call = {"PUT", "files", key, taken != NULL ? "?overwrite=false" : "?overwrite=true", tl_bytes_text(bytes),
+    Call call = {"PUT",
+                 "files",
+                 key,
+                 taken != NULL ? "?overwrite=false" : "?overwrite=true",
+                 tl_bytes_text(bytes),
                  .tolerated = taken != NULL ? 409 : 0};
     g_autoptr(TlHttpResponse) response = send_call(store, call, error);
     if (response != NULL && taken != NULL)
@@ -100,7 +104,8 @@ free_volume_store(TlStore *store)
 TlStore *
 tl_volume_store_new(const TlEndpoint *endpoint, GError **error)
 {
-    static const TlStoreOps ops = {put_file, get_file, tl_store_move_by_copy, list_folder, remove_file, free_volume_store};
+    static const TlStoreOps ops = {put_file,    get_file,    tl_store_move_by_copy,
+                                   list_folder, remove_file, free_volume_store};
     const char *volume = tl_endpoint_string(endpoint, "volume", "");
     if (!g_regex_match_simple("^/Volumes(/[^/]+){3}", volume, 0, 0)) {
         tl_fail(error, TL_ERROR_INVALID, "endpoints.%s.volume must be a path such as /Volumes/main/plant/landing",

@@ -2,7 +2,10 @@
 
 #include "common/base/error.h"
 
-enum { REQUEST_RETRIES = 4, STATEMENT_RETRIES = 2 };
+enum {
+    REQUEST_RETRIES = 4,
+    STATEMENT_RETRIES = 2
+};
 
 TlWarehouse *
 tl_warehouse_new(const TlEndpoint *endpoint)

@@ -35,9 +35,11 @@ const char *tl_databricks_token(TlWarehouse *warehouse, GError **error);
 char *tl_warehouse_url(const TlWarehouse *warehouse, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A request with the endpoint's certificates, and retries. */
-TlHttpRequest tl_warehouse_request(const TlWarehouse *warehouse, const char *method, const char *url, const char *token);
+TlHttpRequest tl_warehouse_request(const TlWarehouse *warehouse, const char *method, const char *url,
+                                   const char *token);
 
-/* The body of a statement's request: sql, and those of the endpoint's settings in keys (NULL-terminated) that it has. */
+/* The body of a statement's request: sql, and those of the endpoint's settings in keys (NULL-terminated) that it has.
+ */
 json_t *tl_warehouse_statement(const TlWarehouse *warehouse, const char *sql, const char *const *keys);
 
 /* Sleeps before the next poll or attempt, for longer as count grows. */
