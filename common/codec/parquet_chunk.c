@@ -304,9 +304,9 @@ tl_chunk_write(TlChunkWriter *writer, const TlColumn *column, const TlValue *cel
     if (column->nullable)
         append_levels(page, writer->numbers, count);
 
-    size_t distinct = tl_type_is_text(values.type)        ? number_values(writer, &values, TRUE)
-                      : values.type != TL_BOOLEAN ? number_values(writer, &values, FALSE)
-                                                  : 0;
+    size_t distinct = tl_type_is_text(values.type) ? number_values(writer, &values, TRUE)
+                      : values.type != TL_BOOLEAN  ? number_values(writer, &values, FALSE)
+                                                   : 0;
     if (distinct > 0) {
         guint width = g_bit_storage(MAX(distinct - 1, 1));
         g_string_append_c(page, (char)width);

@@ -11,7 +11,11 @@ typedef struct {
     GBytes *least, *greatest; /* NULL with no value, or one too long to be worth keeping. */
 } TlParquetChunk;
 
-enum { TL_PARQUET_PLAIN = 0, TL_PARQUET_RLE = 3, TL_PARQUET_RLE_DICTIONARY = 8 };
+enum {
+    TL_PARQUET_PLAIN = 0,
+    TL_PARQUET_RLE = 3,
+    TL_PARQUET_RLE_DICTIONARY = 8
+};
 
 /* Scratch memory for chunks of up to rows rows. One thread uses each. */
 typedef struct TlChunkWriter TlChunkWriter;

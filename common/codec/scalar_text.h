@@ -3,7 +3,9 @@
 
 #include "common/base/rows.h"
 
-enum { TL_SCALAR_TEXT_MAX = TL_VALUE_TEXT_MAX + 8 };
+enum {
+    TL_SCALAR_TEXT_MAX = TL_VALUE_TEXT_MAX + 8
+};
 
 /* A boolean, number, date or timestamp. Returns the end of at most TL_SCALAR_TEXT_MAX bytes. */
 static inline char *

@@ -3,7 +3,9 @@
 
 #include "common/base/text.h"
 
-enum { TL_VARINT_MAX = 10 };
+enum {
+    TL_VARINT_MAX = 10
+};
 
 static inline char *
 tl_varint_write(char *out, guint64 number)
