@@ -53,6 +53,14 @@ tl_arena_alloc(TlArena *arena, size_t size)
     return memory;
 }
 
+void
+tl_arena_shrink(TlArena *arena, void *latest, size_t size)
+{
+    char *end = (char *)latest + ((size + 7) & ~(size_t)7);
+    arena->room += (size_t)(arena->next - end);
+    arena->next = end;
+}
+
 char *
 tl_arena_copy(TlArena *arena, const char *text, size_t length)
 {

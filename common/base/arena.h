@@ -13,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlArena, tl_arena_free)
 void *tl_arena_alloc(TlArena *arena, size_t size);
 #define tl_arena_array(arena, type, count) ((type *)tl_arena_alloc((arena), sizeof(type) * (count)))
 
+/* Gives back the unused end of the latest allocation, which keeps size bytes. */
+void tl_arena_shrink(TlArena *arena, void *latest, size_t size);
+
 /* Copies length bytes and adds a NUL. */
 char *tl_arena_copy(TlArena *arena, const char *text, size_t length);
 

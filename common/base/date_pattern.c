@@ -1,7 +1,6 @@
 /* .NET's date patterns, in its invariant culture. A pattern compiles to a list of pieces, which both directions walk.
  */
 #include "common/base/error.h"
-#include "common/base/number.h"
 #include "common/base/time_scan.h"
 #include "common/base/time_text.h"
 
@@ -9,7 +8,7 @@ enum {
     LITERAL = 0,
     LONGEST_FRACTION = 7,
     LONGEST_YEAR = 9,
-    LONGEST_PIECE = TL_NUMBER_TEXT_MAX + LONGEST_YEAR
+    LONGEST_PIECE = 9
 };
 
 typedef struct {
@@ -195,16 +194,28 @@ write_piece(char *out, const Piece *piece, gboolean after_point, const TlCivil *
     }
 }
 
-void
-tl_date_pattern_append(const TlDatePattern *pattern, GString *out, TlTime time, int offset_minutes)
+size_t
+tl_date_pattern_room(const TlDatePattern *pattern)
+{
+    return (size_t)pattern->pieces->len * LONGEST_PIECE;
+}
+
+char *
+tl_date_pattern_write(const TlDatePattern *pattern, char *out, TlTime time, int offset_minutes)
 {
     offset_minutes = pattern->in_utc ? 0 : offset_minutes;
     TlCivil civil = tl_civil_from_time(time + offset_minutes * TL_MINUTE);
     const Piece *pieces = (const Piece *)pattern->pieces->data;
-    char *at = tl_string_reserve(out, (size_t)pattern->pieces->len * LONGEST_PIECE);
     for (guint i = 0; i < pattern->pieces->len; i++)
-        at = write_piece(at, &pieces[i], i > 0 && pieces[i - 1].literal == '.', &civil, offset_minutes);
-    tl_string_commit(out, at);
+        out = write_piece(out, &pieces[i], i > 0 && pieces[i - 1].literal == '.', &civil, offset_minutes);
+    return out;
+}
+
+void
+tl_date_pattern_append(const TlDatePattern *pattern, GString *out, TlTime time, int offset_minutes)
+{
+    char *start = tl_string_reserve(out, tl_date_pattern_room(pattern));
+    tl_string_commit(out, tl_date_pattern_write(pattern, start, time, offset_minutes));
 }
 
 static gboolean

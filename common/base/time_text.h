@@ -33,4 +33,8 @@ void tl_date_pattern_free(TlDatePattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlDatePattern, tl_date_pattern_free)
 
 void tl_date_pattern_append(const TlDatePattern *pattern, GString *out, TlTime time, int offset_minutes);
+/* The same, into at most tl_date_pattern_room bytes. Returns their end. */
+char *tl_date_pattern_write(const TlDatePattern *pattern, char *out, TlTime time, int offset_minutes);
+size_t tl_date_pattern_room(const TlDatePattern *pattern);
+
 gboolean tl_date_pattern_parse(const TlDatePattern *pattern, TlText text, TlTime *time, gboolean *zoned);

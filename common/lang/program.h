@@ -15,6 +15,8 @@ typedef struct {
 /* Literal text with tokens. NULL on failure, with the offending text, its column and the cause. */
 TlProgram *tl_compile_value(const char *text, const TlLanguage *language, GError **error);
 TlProgram *tl_compile_expression(const char *text, const TlLanguage *language, GError **error);
+/* An expression whose result is boolean or null. A number is true unless it is 0. */
+TlProgram *tl_compile_condition(const char *text, const TlLanguage *language, GError **error);
 void tl_program_free(TlProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlProgram, tl_program_free)
 

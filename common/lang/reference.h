@@ -4,10 +4,10 @@
 #include "common/base/settings.h"
 
 /* {"keys": [{"kind", "key", "summary", "properties": [{"name", "type", "rate", "summary", "example"}]}],
- *  "modifiers": [{"name", "summary", "example"}]} */
+ *  "modifiers": [{"name", "summary", "example"}], "types": [...]} */
 json_t *tl_reference_tokens(void);
 
-/* {"functions": [{"name", "usage", "summary"}], "operators": [{"usage", "summary"}]} */
+/* {"functions": [{"name", "usage", "summary"}], "operators": [the same]} */
 json_t *tl_reference_functions(void);
 
 /* {"quantities": [{"name", "units": [{"name", "spellings": [...]}]}]} */

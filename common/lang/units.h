@@ -6,16 +6,18 @@
 /* The built-in units and those that a model adds. Wherever one is taken, NULL means the built-in ones. */
 typedef struct TlUnits TlUnits;
 
-/* Reads a model's "units". */
+/* Reads a model's "units", such as {"drum": {"of": "L", "scale": 208.2}}. added may be NULL. */
 TlUnits *tl_units_new(json_t *added, const char *path, TlProblems *problems);
 void tl_units_free(TlUnits *units);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlUnits, tl_units_free)
 
 /* value * scale + shift */
 typedef struct {
     double scale, shift;
 } TlConversion;
 
-/* A difference, such as a range, converts without the shift. The error suggests the nearest unit. */
+/* A difference, such as a range, converts without the shift. The error suggests the nearest unit.
+ * Any unit, known or not, converts to itself. */
 gboolean tl_units_convert(const TlUnits *units, const char *from, const char *to, gboolean difference,
                           TlConversion *conversion, GError **error);
 
