@@ -2,6 +2,8 @@
  * search touches two cache lines. Names that differ only in case share a hash, and so lie in one run of slots. */
 #include "common/base/names.h"
 
+#include <stdbool.h>
+
 #include "common/base/arena.h"
 #include "common/base/hash.h"
 
@@ -11,6 +13,7 @@ enum {
 
 typedef struct {
     guint32 length;
+    bool exact_only;
     char data[];
 } Name;
 
@@ -86,6 +89,7 @@ tl_names_add(TlNames *names, TlText name)
 
     Name *copy = tl_arena_alloc(names->arena, sizeof(Name) + name.length + 1);
     copy->length = (guint32)name.length;
+    copy->exact_only = false;
     if (name.length > 0)
         memcpy(copy->data, name.data, name.length);
     copy->data[name.length] = '\0';
@@ -107,7 +111,7 @@ find_other_case(const TlNames *names, TlText name, guint32 hash)
         const Slot *slot = &names->slots[i];
         if (slot->hash != hash || !tl_text_equal_fold(text_of(slot->name), name))
             continue;
-        if (found != TL_NONE)
+        if (found != TL_NONE || slot->name->exact_only)
             return TL_NONE;
         found = slot->number;
     }
@@ -128,6 +132,12 @@ TlText
 tl_names_get(const TlNames *names, guint32 number)
 {
     return text_of(names->by_number->pdata[number]);
+}
+
+void
+tl_names_require_case(TlNames *names, guint32 number)
+{
+    ((Name *)names->by_number->pdata[number])->exact_only = true;
 }
 
 guint32
