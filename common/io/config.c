@@ -166,9 +166,9 @@ split_urls(const char *list)
 }
 
 static size_t
-read_memory(TlSettings *file)
+read_size(TlSettings *file, const char *key, const char *variable)
 {
-    const char *text = read_setting(file, "memory", "TAGLOOM_MEMORY", NULL);
+    const char *text = read_setting(file, key, variable, NULL);
     if (text == NULL)
         return 0;
     char *unit;
@@ -181,7 +181,7 @@ read_memory(TlSettings *file)
     }
     if (size >= 1 && size < 1e15 && (*unit == '\0' || g_ascii_strcasecmp(unit, "B") == 0))
         return (size_t)size;
-    tl_problem(file->problems, "memory (TAGLOOM_MEMORY)", "\"%s\" is not a size; write it as 512M or 2G", text);
+    tl_settings_problem(file, key, "\"%s\" is not a size; write it, or %s, as 512M or 2G", text, variable);
     return 0;
 }
 
@@ -202,7 +202,8 @@ read_settings(TlConfig *config, TlProblems *problems)
                    "\"%s\" cannot start a topic's name; use up to %d letters, digits, dots, dashes and underscores",
                    config->cluster, CLUSTER_NAME_MAX);
     config->hosts = g_strsplit_set(read_setting(file, "hosts", "TAGLOOM_HOSTS", ""), ", ", -1);
-    config->memory = read_memory(file);
+    config->memory = read_size(file, "memory", "TAGLOOM_MEMORY");
+    config->backlog = read_size(file, "backlog", "TAGLOOM_BACKLOG");
     read_kafka(config, file);
     read_endpoints(config, file);
     config->roots = list_roots(config);

@@ -38,6 +38,7 @@ typedef struct {
     json_t *kafka;                  /* librdkafka's properties, as strings. */
     GPtrArray *endpoints;           /* TlEndpoint, the built-in ones too. */
     size_t memory;                  /* The budget for readings, in bytes: TAGLOOM_MEMORY, or 0 for the default. */
+    size_t backlog; /* The work that a stalled sink may leave before routing waits, in bytes; 0 for the default. */
 } TlConfig;
 
 /* path is --config, or NULL for TAGLOOM_CONFIG if that is set. */

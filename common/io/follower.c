@@ -33,7 +33,8 @@ static gboolean
 create_cluster_topics(TlKafka *kafka, const char *cluster, GError **error)
 {
     static const char *const kept[] = {"cleanup.policy", "compact", "max.message.bytes", "16777216", NULL};
-    static const char *const changing[] = {"cleanup.policy", "compact", "segment.ms", "600000", NULL};
+    static const char *const changing[] = {"cleanup.policy", "compact",  "segment.ms", "600000",
+                                           "segment.bytes",  "16777216", NULL};
     static const char *const for_a_week[] = {"cleanup.policy", "delete", "retention.ms", "604800000", NULL};
     g_autofree char *control = tl_cluster_name(cluster, TL_CONTROL_TOPIC);
     g_autofree char *status = tl_cluster_name(cluster, TL_STATUS_TOPIC);
