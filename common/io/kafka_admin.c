@@ -158,3 +158,30 @@ tl_kafka_trim(TlKafka *kafka, const char *topic, guint partition, gint64 offset)
     rd_kafka_DeleteRecords(tl_kafka_handle(kafka), &unwanted, 1, request.options, request.queue);
     rd_kafka_DeleteRecords_destroy(unwanted);
 }
+
+void
+tl_kafka_store_offsets(TlKafka *kafka, const char *group, const TlKafkaPartitions *offsets)
+{
+    g_auto(Request) request = request_new(kafka);
+    rd_kafka_AlterConsumerGroupOffsets_t *change = rd_kafka_AlterConsumerGroupOffsets_new(group, offsets);
+    rd_kafka_AlterConsumerGroupOffsets(tl_kafka_handle(kafka), &change, 1, request.options, request.queue);
+    rd_kafka_AlterConsumerGroupOffsets_destroy(change);
+}
+
+TlKafkaPartitions *
+tl_kafka_stored_offsets(TlKafka *kafka, const char *group, const char *topic, guint count, GError **error)
+{
+    g_auto(Request) request = request_new(kafka);
+    g_autoptr(TlKafkaPartitions) wanted = rd_kafka_topic_partition_list_new((int)count);
+    rd_kafka_topic_partition_list_add_range(wanted, topic, 0, (int)count - 1);
+    rd_kafka_ListConsumerGroupOffsets_t *asked = rd_kafka_ListConsumerGroupOffsets_new(group, wanted);
+    rd_kafka_ListConsumerGroupOffsets(tl_kafka_handle(kafka), &asked, 1, request.options, request.queue);
+    rd_kafka_ListConsumerGroupOffsets_destroy(asked);
+    if (!await_answer(&request, "get a group's offsets", error))
+        return NULL;
+    size_t group_count;
+    const rd_kafka_group_result_t **groups =
+        rd_kafka_ListConsumerGroupOffsets_result_groups(request.answer, &group_count);
+    const TlKafkaPartitions *found = group_count > 0 ? rd_kafka_group_result_partitions(groups[0]) : NULL;
+    return rd_kafka_topic_partition_list_copy(found != NULL ? found : wanted);
+}

@@ -77,10 +77,9 @@ take_message(rd_kafka_message_t *message, void *opaque)
     }
 }
 
-/* In older libraries a full queue stops fetching for a second, unless some request wakes the broker's thread. Its
- * answer does not matter. */
-static void
-wake_fetchers(TlKafkaIntake *intake)
+/* Any request will do, and its answer does not matter. */
+void
+tl_kafka_intake_wake(TlKafkaIntake *intake)
 {
     g_autoptr(TlKafkaPartitions) list = rd_kafka_topic_partition_list_new((int)intake->cursors->len);
     for (guint i = 0; i < intake->cursors->len; i++)
@@ -91,19 +90,17 @@ wake_fetchers(TlKafkaIntake *intake)
 }
 
 gboolean
-tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, gboolean *full,
-                      GError **error)
+tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, GError **error)
 {
     Drain drain = {intake, take, user, 0, NULL};
     int count = rd_kafka_consume_callback_queue(intake->queue, timeout_ms, take_message, &drain);
     gboolean was_full = count >= FULL_RECORDS || drain.bytes >= FULL_BYTES;
-    if (full != NULL)
-        *full = was_full;
     if (drain.error != NULL) {
         g_propagate_error(error, drain.error);
         return FALSE;
     }
+    /* In older libraries a full queue stops fetching for a second. */
     if (was_full && rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF)
-        wake_fetchers(intake);
+        tl_kafka_intake_wake(intake);
     return TRUE;
 }

@@ -51,7 +51,9 @@ void tl_kafka_intake_clear(TlKafkaIntake *intake);
 TlKafkaCursor *tl_kafka_intake_cursor(TlKafkaIntake *intake, guint partition);
 
 /* Waits up to timeout_ms for anything to come, and takes all that has. A partition that is out of range is only marked
- * so. *full, which may be NULL, says that the queue was full, so that more is surely waiting. After an error, records
+ * so. After an error, records
  * have been dropped, and each partition must be read again from its cursor. */
-gboolean tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, gboolean *full,
-                               GError **error);
+gboolean tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, GError **error);
+
+/* Makes the library's threads fetch now, where they might otherwise sleep for a second. */
+void tl_kafka_intake_wake(TlKafkaIntake *intake);

@@ -62,7 +62,7 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
     };
     const char *const required[] = {
         "enable.idempotence", "true", "partitioner", "murmur2_random", "message.max.bytes", message_bytes,
-        "delivery.report.only.error", "true",
+        "isolation.level", "read_uncommitted", "delivery.report.only.error", "true",
         producer->transactional ? "transactional.id" : NULL, options->transactional_id, NULL,
     };
     TlKafkaOptions client = {RD_KAFKA_PRODUCER, defaults, required, producer->transactional ? NULL : report_losses,

@@ -30,6 +30,7 @@ TlKafkaProducer *tl_kafka_producer_new(const TlConfig *config, const TlKafkaProd
 void tl_kafka_producer_free(TlKafkaProducer *producer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlKafkaProducer, tl_kafka_producer_free)
 
+/* For this client, a log's end is past the records of open transactions too. */
 TlKafka *tl_kafka_producer_client(const TlKafkaProducer *producer);
 
 /* The topic's, as of this producer's first use of it. It must exist. */

@@ -124,7 +124,7 @@ tl_kafka_reader_poll(TlKafkaReader *reader, int timeout_ms, TlKafkaTake take, vo
 {
     /* Notices of lost connections would otherwise pile up for ever. */
     rd_kafka_poll(tl_kafka_handle(reader->intake.kafka), 0);
-    if (tl_kafka_intake_drain(&reader->intake, timeout_ms, take, user, NULL, error) && end_ranges(reader, error))
+    if (tl_kafka_intake_drain(&reader->intake, timeout_ms, take, user, error) && end_ranges(reader, error))
         return TRUE;
     remove_all(reader);
     reader->partition_count = 0;
@@ -152,5 +152,45 @@ tl_kafka_read(TlKafkaReader *reader, guint partition, gint64 from, gint64 to, Tl
     while (!tl_kafka_reader_done(reader))
         if (!tl_kafka_reader_poll(reader, POLL_MS, take, user, error))
             return FALSE;
+    return TRUE;
+}
+
+typedef struct {
+    TlText key;
+    gboolean found;
+    GBytes *value;
+} Search;
+
+static gboolean
+keep_match(void *user, const TlKafkaRecord *record, GError **error)
+{
+    (void)error;
+    Search *search = user;
+    if (tl_text_equal(record->key, search->key)) {
+        g_bytes_unref(search->value);
+        search->value = record->value.data != NULL ? g_bytes_new(record->value.data, record->value.length) : NULL;
+        search->found = TRUE;
+    }
+    return TRUE;
+}
+
+gboolean
+tl_kafka_read_last(TlKafkaReader *reader, guint partition, gint64 end, TlText key, GBytes **value, GError **error)
+{
+    *value = NULL;
+    if (end <= 0)
+        return TRUE;
+    g_autoptr(GArray) starts = tl_kafka_offsets(reader->intake.kafka, reader->intake.topic, TL_KAFKA_START, error);
+    if (starts == NULL)
+        return FALSE;
+    gint64 start = partition < starts->len ? g_array_index(starts, gint64, partition) : 0;
+    Search search = {.key = key};
+    for (gint64 span = 4; end > start && !search.found; end -= span, span *= 8) {
+        if (!tl_kafka_read(reader, partition, MAX(end - span, start), end, keep_match, &search, error)) {
+            g_bytes_unref(search.value);
+            return FALSE;
+        }
+    }
+    *value = search.value;
     return TRUE;
 }

@@ -35,3 +35,8 @@ gboolean tl_kafka_reader_done(const TlKafkaReader *reader);
 /* Adds a range, and polls until the reader is done. */
 gboolean tl_kafka_read(TlKafkaReader *reader, guint partition, gint64 from, gint64 to, TlKafkaTake take, void *user,
                        GError **error);
+
+/* The value of a key's last record below the offset end, or NULL if there is none or it is a tombstone. Searches
+ * backwards, so a recent one is found quickly however long the log is. */
+gboolean tl_kafka_read_last(TlKafkaReader *reader, guint partition, gint64 end, TlText key, GBytes **value,
+                            GError **error);
