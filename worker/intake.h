@@ -1,0 +1,30 @@
+/* intake.h: what every loop that reads the source topic needs: where to go on, messages, and their Avro schemas. */
+#pragma once
+
+#include "common/decode/decoder.h"
+#include "common/io/registry.h"
+#include "worker/loop.h"
+
+static inline TlMessage
+tl_message_of(const TlKafkaRecord *record)
+{
+    return (TlMessage){record->value, record->key, TL_POSITION(record->partition, record->offset),
+                       G_LIKELY(record->timestamp >= 0) ? record->timestamp : g_get_real_time()};
+}
+
+/* Starts zeroed but for loop. */
+typedef struct {
+    TlLoop *loop;
+    TlRegistry *registry;
+} TlSourceSchemas;
+
+/* Asks the registry that the task's newest version names. */
+TlSchemaFinder tl_source_schemas_finder(TlSourceSchemas *schemas);
+void tl_source_schemas_clear(TlSourceSchemas *schemas);
+
+/* The offset and metadata that the loop's group committed for each of partitions (guint), or the log's start and NULL
+ * for one that is new. Fatal where going on would skip records, unless the user has accepted that.
+ *
+ * So that lost offsets are not taken for a new partition, it may send notes in producer's transaction. Commit that
+ * promptly, with these partitions' offsets. The caller frees the result. */
+TlKafkaPartitions *tl_source_resume(TlLoop *loop, const GArray *partitions, TlKafkaProducer *producer, GError **error);

@@ -1,0 +1,275 @@
+#include "worker/worker.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+#include "worker/loop.h"
+#include "worker/worker_metrics.h"
+
+/* After a signal: by when the loops, and then the last reports, must be done. */
+enum { HANDOVER_LIMIT = 2000 * TL_MILLISECOND, REPORT_LIMIT = 2500 * TL_MILLISECOND };
+
+/* The loops that run each kind of task. */
+static const TlLoopKind *const loop_kinds[][TL_LOOPS_MAX] = {
+    [TL_TASK_SHARDED] = {&tl_route_loop, &tl_shard_loop},
+    [TL_TASK_DIRECT] = {NULL},
+    [TL_TASK_RUN] = {NULL},
+};
+
+typedef struct {
+    TlRunningTask *running;
+    TlLoop *loops[TL_LOOPS_MAX];
+    gboolean ending, deleted;
+} Share;
+
+typedef struct {
+    TlHost host;
+    const TlWorkerOptions *options;
+    TlTime started;
+    GMutex lock;       /* Over changes to shares, for the server's threads. */
+    GPtrArray *shares; /* Share */
+    sigset_t signals;
+    int signalled; /* Atomic. */
+} Worker;
+
+static Share *
+share_start(Worker *worker, TlTaskRecord *record)
+{
+    const TlLoopKind *const *kinds = loop_kinds[record->kind];
+    guint count = 0;
+    while (count < TL_LOOPS_MAX && kinds[count] != NULL)
+        count++;
+    Share *share = g_new0(Share, 1);
+    share->running = tl_running_new(&worker->host, record, count);
+    for (guint i = 0; i < count; i++)
+        share->loops[i] = tl_loop_start(share->running, kinds[i], i);
+    return share;
+}
+
+static void
+share_end(Share *share, gboolean deleted)
+{
+    share->ending = TRUE;
+    share->deleted |= deleted;
+    for (guint i = 0; i < share->running->loop_count; i++)
+        tl_loop_end(share->loops[i], !deleted);
+}
+
+static gboolean
+share_ended(const Share *share)
+{
+    for (guint i = 0; i < share->running->loop_count; i++)
+        if (!tl_loop_ended(share->loops[i]))
+            return FALSE;
+    return share->ending;
+}
+
+static void
+share_free(Share *share)
+{
+    TlRunningTask *running = share->running;
+    for (guint i = 0; i < running->loop_count; i++)
+        tl_loop_free(share->loops[i]);
+    if (share->deleted) {
+        tl_reporter_retract(running->host->reporter,
+                            &(TlReport){.kind = TL_REPORT_TASK, .incarnation = running->first->incarnation});
+    } else {
+        /* Its counts stand, but nobody should wait for it or show its errors. */
+        TlTally *tally = tl_running_lock(running);
+        for (guint i = 0; i < running->loop_count; i++) {
+            g_clear_pointer(&tally->loops[i].error, g_free);
+            tally->loops[i].revision = G_MAXINT64;
+        }
+        tl_running_unlock(running, TRUE);
+    }
+    tl_running_free(running);
+    g_free(share);
+}
+
+static void
+reap_shares(Worker *worker)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->lock);
+    for (guint i = worker->shares->len; i-- > 0;)
+        if (share_ended(g_ptr_array_index(worker->shares, i)))
+            share_free(g_ptr_array_steal_index(worker->shares, i));
+}
+
+static gboolean
+is_ours(const Worker *worker, const TlTaskRecord *record)
+{
+    return strcmp(record->collection, worker->options->collection) == 0;
+}
+
+static void
+update_share(Worker *worker, Share *share, TlTaskRecord *record)
+{
+    if (record == NULL || !is_ours(worker, record)) {
+        if (!share->ending)
+            tl_log(TL_LOG_INFO, share->running->first->name, record == NULL ? "deleted" : "moved to another collection");
+        share_end(share, record == NULL);
+    } else if (tl_running_set_record(share->running, record)) {
+        for (guint i = 0; i < share->running->loop_count; i++)
+            tl_loop_wake(share->loops[i]);
+    }
+}
+
+/* A task that comes back while its last share is still ending starts once that is reaped. */
+static void
+follow_tasks(Worker *worker)
+{
+    g_autoptr(GPtrArray) records = tl_control_tasks(worker->host.control);
+    g_autoptr(GHashTable) unshared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < records->len; i++)
+        g_hash_table_insert(unshared, ((TlTaskRecord *)records->pdata[i])->incarnation, records->pdata[i]);
+    for (guint i = 0; i < worker->shares->len; i++) {
+        Share *share = g_ptr_array_index(worker->shares, i);
+        update_share(worker, share, g_hash_table_lookup(unshared, share->running->first->incarnation));
+        g_hash_table_remove(unshared, share->running->first->incarnation);
+    }
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->lock);
+    for (guint i = 0; i < records->len; i++) {
+        TlTaskRecord *record = g_ptr_array_index(records, i);
+        if (is_ours(worker, record) && g_hash_table_contains(unshared, record->incarnation))
+            g_ptr_array_add(worker->shares, share_start(worker, record));
+    }
+}
+
+static void
+report_worker(Worker *worker)
+{
+    TlWorkerReport about = {(char *)g_get_host_name(), (char *)worker->options->collection, worker->started,
+                            (gint64)tl_resident_bytes()};
+    tl_reporter_send(worker->host.reporter, &(TlReport){.kind = TL_REPORT_WORKER, .worker = about});
+    /* Notices of lost connections would otherwise pile up for ever. */
+    rd_kafka_poll(tl_kafka_handle(worker->host.kafka), 0);
+}
+
+static void
+serve(Worker *worker)
+{
+    gint64 report_at = 0;
+    while (!g_atomic_int_get(&worker->signalled)) {
+        reap_shares(worker);
+        follow_tasks(worker);
+        gint64 now = g_get_monotonic_time();
+        /* The follower makes the status topic. */
+        if (now >= report_at && tl_control_ready(worker->host.control)) {
+            report_worker(worker);
+            report_at = now + TL_REPORT_INTERVAL;
+        }
+        tl_bell_wait(&worker->host.bell, report_at > now ? report_at : now + TL_REPORT_INTERVAL);
+    }
+}
+
+static void *
+await_signal(void *data)
+{
+    Worker *worker = data;
+    int number;
+    sigwait(&worker->signals, &number);
+    g_atomic_int_set(&worker->signalled, TRUE);
+    tl_bell_ring(&worker->host.bell);
+    return NULL;
+}
+
+/* Whatever is not committed is redone by the next owner, so leaving abruptly loses nothing. */
+static void
+hand_over(Worker *worker)
+{
+    gint64 since = g_get_monotonic_time();
+    tl_log(TL_LOG_INFO, NULL, "handing over");
+    for (guint i = 0; i < worker->shares->len; i++)
+        share_end(g_ptr_array_index(worker->shares, i), FALSE);
+    for (reap_shares(worker); worker->shares->len > 0 && g_get_monotonic_time() < since + HANDOVER_LIMIT;
+         reap_shares(worker))
+        tl_bell_wait(&worker->host.bell, since + HANDOVER_LIMIT);
+    if (tl_control_ready(worker->host.control))
+        tl_reporter_retract(worker->host.reporter, &(TlReport){.kind = TL_REPORT_WORKER});
+    if (!tl_reporter_finish(worker->host.reporter, since + REPORT_LIMIT) || worker->shares->len > 0)
+        _exit(EXIT_SUCCESS);
+}
+
+static void
+write_metrics(void *user, GString *out)
+{
+    Worker *worker = user;
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->lock);
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    for (guint i = 0; i < worker->shares->len; i++)
+        if (!((Share *)worker->shares->pdata[i])->ending)
+            g_ptr_array_add(tasks, ((Share *)worker->shares->pdata[i])->running);
+    tl_worker_write_metrics(tasks, out);
+}
+
+static gboolean
+is_ready(void *user, GError **error)
+{
+    Worker *worker = user;
+    if (!tl_control_ready(worker->host.control))
+        return tl_fail(error, TL_ERROR_TRANSIENT, "the control topic has not been read yet");
+    return tl_reporter_connected(worker->host.reporter, error);
+}
+
+/* Fit for a transactional id. */
+static char *
+new_worker_id(void)
+{
+    g_autofree char *host = g_strndup(g_get_host_name(), 40);
+    g_strcanon(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '-');
+    return g_strdup_printf("%s-%d-%06x", host, getpid(), g_random_int() & 0xffffff);
+}
+
+/* Each task has several Kafka clients, and each of those a dozen or more descriptors. */
+static void
+allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static gboolean
+run_connected(Worker *worker, GError **error)
+{
+    TlHost *host = &worker->host;
+    g_autoptr(TlKafka) kafka = host->kafka = tl_kafka_open(host->config, error);
+    g_autoptr(TlControl) control = host->control =
+        kafka != NULL ? tl_control_follow(host->config, tl_bell_ring, &host->bell, error) : NULL;
+    if (control == NULL || (host->reporter = tl_reporter_new(host->config, host->id, error)) == NULL)
+        return FALSE;
+    TlMonitor monitor = {write_metrics, is_ready, worker};
+    const char *address = worker->options->listen;
+    g_autoptr(TlServer) server = address != NULL ? tl_monitor_start(address, host->config, &monitor, error) : NULL;
+    if (address != NULL && server == NULL) {
+        tl_reporter_finish(host->reporter, G_MAXINT64);
+        return FALSE;
+    }
+    tl_log(TL_LOG_INFO, NULL, "worker %s of the collection \"%s\" started%s%s", host->id, worker->options->collection,
+           server != NULL ? ", with metrics under " : "", server != NULL ? tl_server_url(server) : "");
+    g_autoptr(GThread) listener = g_thread_new("signals", await_signal, worker);
+    serve(worker);
+    g_thread_join(g_steal_pointer(&listener));
+    g_clear_pointer(&server, tl_server_stop);
+    hand_over(worker);
+    return TRUE;
+}
+
+gboolean
+tl_worker_run(const TlWorkerOptions *options, GError **error)
+{
+    g_autofree char *id = new_worker_id();
+    g_autoptr(GPtrArray) shares = g_ptr_array_new();
+    Worker worker = {
+        .host = {.config = options->config, .id = id}, .options = options, .started = g_get_real_time(), .shares = shares};
+    sigemptyset(&worker.signals);
+    sigaddset(&worker.signals, SIGTERM);
+    sigaddset(&worker.signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &worker.signals, NULL);
+    allow_many_files();
+    return run_connected(&worker, error);
+}
