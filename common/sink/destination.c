@@ -112,7 +112,7 @@ static void
 check_store(const TlPlan *plan, const TlConfig *config, const TlEndpoint *endpoint, TlProblems *problems)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(TlStore) store = tl_store_open(config, endpoint, plan->bundle->folder, FALSE, &error);
+    g_autoptr(TlFileStore) store = tl_file_store_open(config, endpoint, plan->bundle->folder, FALSE, &error);
     if (store == NULL)
         tl_problem(problems, "output.endpoint", "%s", error->message);
     if (tl_is_lake(endpoint))
@@ -247,7 +247,7 @@ static void
 describe_files(const TlPlan *plan, const TlConfig *config, const TlDestination *destination, json_t *description,
                GString *summary)
 {
-    g_autoptr(TlStore) store = tl_store_open(config, destination->endpoint, plan->bundle->folder, FALSE, NULL);
+    g_autoptr(TlFileStore) store = tl_file_store_open(config, destination->endpoint, plan->bundle->folder, FALSE, NULL);
     if (store == NULL)
         return;
     if (!tl_is_lake(destination->endpoint)) {

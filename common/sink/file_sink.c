@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     TlSink sink;
     TlSinkOptions options;
-    TlStore *store;
+    TlFileStore *store;
     TlLedger *ledger;    /* NULL in a bounded run. */
     TlLake *lake;        /* NULL but in a lakehouse. */
     gboolean single;     /* Whether one file or stream takes every row. */
@@ -303,7 +303,7 @@ free_file_sink(TlSink *sink)
     g_ptr_array_unref(self->targets);
     g_clear_pointer(&self->ledger, tl_ledger_free);
     g_clear_pointer(&self->lake, tl_lake_free);
-    g_clear_pointer(&self->store, tl_store_free);
+    g_clear_pointer(&self->store, tl_file_store_free);
     g_free(self->single_key);
     g_free(self);
 }
@@ -341,12 +341,12 @@ open_single(FileSink *self, const char *path, GError **error)
     return TRUE;
 }
 
-static TlStore *
+static TlFileStore *
 open_store(const TlSinkOptions *options, GError **error)
 {
     gboolean on_worker = options->confined || options->incarnation != NULL;
-    return tl_store_open(options->config, options->destination.endpoint,
-                         on_worker ? NULL : options->plan->bundle->folder, on_worker, error);
+    return tl_file_store_open(options->config, options->destination.endpoint,
+                              on_worker ? NULL : options->plan->bundle->folder, on_worker, error);
 }
 
 static gboolean
@@ -401,7 +401,7 @@ tl_file_sink_forget(const TlSinkOptions *options, GError **error)
 {
     if (options->incarnation == NULL || options->destination.endpoint->type == TL_ENDPOINT_STDOUT)
         return TRUE;
-    g_autoptr(TlStore) store = open_store(options, error);
+    g_autoptr(TlFileStore) store = open_store(options, error);
     g_autoptr(TlLedger) ledger = store != NULL ? tl_ledger_new(store, options) : NULL;
     return ledger != NULL && tl_ledger_forget(ledger, error);
 }

@@ -7,12 +7,12 @@
 
 #include "common/base/error.h"
 #include "common/base/time.h"
-#include "common/sink/store.h"
+#include "common/sink/file_store.h"
 
 #define LOCK_PATIENCE (10 * TL_MINUTE)
 
 typedef struct {
-    TlStore store; /* Its location is the root. */
+    TlFileStore store; /* Its location is the root. */
     gboolean durable;
     int lock; /* On the root, from the first file that is extended; else -1. */
 } FolderStore;
@@ -76,7 +76,7 @@ rename_new(const char *from, const char *to)
 }
 
 static gboolean
-put_file(TlStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error)
+put_file(TlFileStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error)
 {
     const FolderStore *self = (FolderStore *)store;
     const char *file = tl_spool_flush(content, error);
@@ -112,7 +112,7 @@ lock_root(FolderStore *self, GError **error)
 }
 
 static gboolean
-get_file(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error)
+get_file(TlFileStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error)
 {
     FolderStore *self = (FolderStore *)store;
     *bytes = NULL;
@@ -132,7 +132,7 @@ get_file(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, GE
 }
 
 static gboolean
-move_file(TlStore *store, const char *from, const char *to, GError **error)
+move_file(TlFileStore *store, const char *from, const char *to, GError **error)
 {
     const FolderStore *self = (FolderStore *)store;
     g_autofree char *source = g_build_filename(store->location, from, NULL);
@@ -150,7 +150,7 @@ move_file(TlStore *store, const char *from, const char *to, GError **error)
 }
 
 static gboolean
-list_folder(TlStore *store, const char *folder, GPtrArray *names, GError **error)
+list_folder(TlFileStore *store, const char *folder, GPtrArray *names, GError **error)
 {
     g_autofree char *path = g_build_filename(store->location, folder, NULL);
     g_autoptr(GError) failure = NULL;
@@ -163,14 +163,14 @@ list_folder(TlStore *store, const char *folder, GPtrArray *names, GError **error
 }
 
 static gboolean
-remove_file(TlStore *store, const char *key, GError **error)
+remove_file(TlFileStore *store, const char *key, GError **error)
 {
     g_autofree char *path = g_build_filename(store->location, key, NULL);
     return remove(path) == 0 || errno == ENOENT || tl_fail_errno(error, "remove", path);
 }
 
 static void
-free_folder_store(TlStore *store)
+free_folder_store(TlFileStore *store)
 {
     FolderStore *self = (FolderStore *)store;
     if (self->lock >= 0)
@@ -178,10 +178,10 @@ free_folder_store(TlStore *store)
     g_free(self);
 }
 
-TlStore *
+TlFileStore *
 tl_folder_store_new(const char *root, gboolean durable)
 {
-    static const TlStoreOps ops = {put_file, get_file, move_file, list_folder, remove_file, free_folder_store};
+    static const TlFileStoreOps ops = {put_file, get_file, move_file, list_folder, remove_file, free_folder_store};
     FolderStore *self = g_new0(FolderStore, 1);
     *self = (FolderStore){{&ops, tl_scratch_new(root), g_strdup(root)}, durable, -1};
     return &self->store;

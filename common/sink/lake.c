@@ -9,7 +9,7 @@ enum {
 
 struct TlLake {
     TlWarehouse *warehouse;
-    const TlStore *store;
+    const TlFileStore *store;
     gboolean snowflake;
     GHashTable *prepared; /* The statements that ready a table, once they have run. */
 };
@@ -96,7 +96,7 @@ tl_lake_route(const TlWrite *write, TlArena *arena)
 }
 
 TlLake *
-tl_lake_new(const TlEndpoint *endpoint, const TlStore *store)
+tl_lake_new(const TlEndpoint *endpoint, const TlFileStore *store)
 {
     TlLake *lake = g_new0(TlLake, 1);
     *lake = (TlLake){tl_warehouse_new(endpoint), store, endpoint->type == TL_ENDPOINT_SNOWFLAKE,

@@ -4,8 +4,8 @@
  * loading again after a crash repeats no row. */
 #pragma once
 
+#include "common/sink/file_store.h"
 #include "common/sink/sink.h"
-#include "common/sink/store.h"
 
 static inline gboolean
 tl_is_lake(const TlEndpoint *endpoint)
@@ -27,7 +27,7 @@ TlRows tl_lake_route(const TlWrite *write, TlArena *arena);
 typedef struct TlLake TlLake;
 
 /* Borrows both. Does no I/O. */
-TlLake *tl_lake_new(const TlEndpoint *endpoint, const TlStore *store);
+TlLake *tl_lake_new(const TlEndpoint *endpoint, const TlFileStore *store);
 void tl_lake_free(TlLake *lake);
 
 /* Loads the files with these keys, which lie in the dataset's folder, as the plan says. */

@@ -21,7 +21,7 @@ typedef struct {
 } Shard;
 
 struct TlLedger {
-    TlStore *store;
+    TlFileStore *store;
     char *id, *folder, *records, *staged;
     GHashTable *shards; /* By number: those claimed. */
 };
@@ -37,7 +37,7 @@ free_shard(void *data)
 }
 
 TlLedger *
-tl_ledger_new(TlStore *store, const TlSinkOptions *options)
+tl_ledger_new(TlFileStore *store, const TlSinkOptions *options)
 {
     TlLedger *ledger = g_new0(TlLedger, 1);
     g_autofree char *owner = g_strjoin("\n", options->config->cluster, options->plan->name, options->incarnation, NULL);
@@ -130,7 +130,7 @@ create_record(TlLedger *ledger, Shard *shard, GError **error)
     g_autofree char *text = json_dumps(record, JSON_COMPACT);
     g_autofree char *key = numbered_key(ledger->records, shard->number, ++shard->record, "");
     gboolean taken = FALSE;
-    return tl_store_put_text(ledger->store, key, tl_text(text), &taken, error) &&
+    return tl_file_store_put_text(ledger->store, key, tl_text(text), &taken, error) &&
            (!taken || fenced(ledger, shard->number, error));
 }
 
@@ -282,7 +282,7 @@ tl_ledger_settle(TlLedger *ledger, GError **error)
 gboolean
 tl_ledger_forget(TlLedger *ledger, GError **error)
 {
-    TlStore *store = ledger->store;
+    TlFileStore *store = ledger->store;
     const char *folders[] = {ledger->records, ledger->staged};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autoptr(GPtrArray) names = list(ledger, folders[i], error);

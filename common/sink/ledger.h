@@ -6,13 +6,13 @@
  * publishes what its last record names. */
 #pragma once
 
+#include "common/sink/file_store.h"
 #include "common/sink/sink.h"
-#include "common/sink/store.h"
 
 typedef struct TlLedger TlLedger;
 
 /* Borrows store. Does no I/O. */
-TlLedger *tl_ledger_new(TlStore *store, const TlSinkOptions *options);
+TlLedger *tl_ledger_new(TlFileStore *store, const TlSinkOptions *options);
 void tl_ledger_free(TlLedger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlLedger, tl_ledger_free)
 

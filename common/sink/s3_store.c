@@ -2,7 +2,7 @@
 #include <openssl/sha.h>
 
 #include "common/base/error.h"
-#include "common/sink/store.h"
+#include "common/sink/file_store.h"
 
 enum {
     RETRIES = 4,
@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    TlStore store;
+    TlFileStore store;
     TlHttp *http;
     const TlEndpoint *endpoint;
     const char *region, *bucket;
@@ -173,7 +173,7 @@ put_in_parts(S3Store *self, const char *key, const char *condition, TlText conte
 }
 
 static gboolean
-put_object(TlStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error)
+put_object(TlFileStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error)
 {
     S3Store *self = (S3Store *)store;
     const char *condition = taken != NULL ? "If-None-Match: *" : g_hash_table_lookup(self->conditions, key);
@@ -187,11 +187,11 @@ put_object(TlStore *store, const char *key, TlSpool *content, gboolean *taken, G
 }
 
 static gboolean
-get_object(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error)
+get_object(TlFileStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error)
 {
     S3Store *self = (S3Store *)store;
     g_auto(Call) call = prepare(self, "GET", key, NULL, NULL, tl_text(""));
-    g_autoptr(TlHttpResponse) response = tl_store_download(store, self->http, &call.request, bytes, error);
+    g_autoptr(TlHttpResponse) response = tl_file_store_download(store, self->http, &call.request, bytes, error);
     if ((response == NULL || !has_error(response, "NoSuchKey")) && !succeeded(&call, response, error))
         return FALSE;
     if (to_extend && (*bytes == NULL || response->etag != NULL))
@@ -202,7 +202,7 @@ get_object(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, 
 }
 
 static gboolean
-remove_object(TlStore *store, const char *key, GError **error)
+remove_object(TlFileStore *store, const char *key, GError **error)
 {
     S3Store *self = (S3Store *)store;
     g_auto(Call) call = prepare(self, "DELETE", key, NULL, NULL, tl_text(""));
@@ -211,7 +211,7 @@ remove_object(TlStore *store, const char *key, GError **error)
 }
 
 static gboolean
-move_object(TlStore *store, const char *from, const char *to, GError **error)
+move_object(TlFileStore *store, const char *from, const char *to, GError **error)
 {
     S3Store *self = (S3Store *)store;
     g_autofree char *source = escape_key(self, from);
@@ -220,12 +220,12 @@ move_object(TlStore *store, const char *from, const char *to, GError **error)
     g_autoptr(TlHttpResponse) response = tl_http_send(self->http, &call.request, error);
     /* The source is gone, which servers say in different ways, or it is too large to copy in one request. */
     if (response != NULL && (response->status == 400 || response->status == 404))
-        return tl_store_move_by_copy(store, from, to, error);
+        return tl_file_store_move_by_copy(store, from, to, error);
     return succeeded(&call, response, error) && remove_object(store, from, error);
 }
 
 static gboolean
-list_objects(TlStore *store, const char *folder, GPtrArray *names, GError **error)
+list_objects(TlFileStore *store, const char *folder, GPtrArray *names, GError **error)
 {
     S3Store *self = (S3Store *)store;
     g_autofree char *prefix = g_strconcat(self->prefix, folder, "/", NULL);
@@ -251,7 +251,7 @@ list_objects(TlStore *store, const char *folder, GPtrArray *names, GError **erro
 }
 
 static void
-free_s3_store(TlStore *store)
+free_s3_store(TlFileStore *store)
 {
     S3Store *self = (S3Store *)store;
     tl_http_free(self->http);
@@ -273,10 +273,10 @@ find_bucket_url(const TlEndpoint *endpoint, const char *bucket, const char *regi
     return g_strdup_printf("https://%s.s3.%s.amazonaws.com", bucket, region);
 }
 
-TlStore *
+TlFileStore *
 tl_s3_store_new(const TlEndpoint *endpoint, GError **error)
 {
-    static const TlStoreOps ops = {put_object, get_object, move_object, list_objects, remove_object, free_s3_store};
+    static const TlFileStoreOps ops = {put_object, get_object, move_object, list_objects, remove_object, free_s3_store};
     guint64 part_mib;
     if (!g_ascii_string_to_unsigned(tl_endpoint_string(endpoint, "part_size", "64"), 10, PART_MIB_MIN, PART_MIB_MAX,
                                     &part_mib, NULL)) {
@@ -296,6 +296,6 @@ tl_s3_store_new(const TlEndpoint *endpoint, GError **error)
     self->part_size = part_mib << 20;
     self->conditions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     self->store =
-        (TlStore){&ops, tl_scratch_new(g_get_tmp_dir()), g_strdup_printf("s3://%s/%s", self->bucket, self->prefix)};
+        (TlFileStore){&ops, tl_scratch_new(g_get_tmp_dir()), g_strdup_printf("s3://%s/%s", self->bucket, self->prefix)};
     return &self->store;
 }

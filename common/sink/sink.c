@@ -50,8 +50,8 @@ tl_sink_test_endpoint(const TlConfig *config, const TlEndpoint *endpoint, GError
     }
     if (endpoint->type != TL_ENDPOINT_S3 && !tl_is_lake(endpoint) && !tl_endpoint_string(endpoint, "root", NULL))
         return TRUE;
-    g_autoptr(TlStore) store = tl_store_open(config, endpoint, NULL, FALSE, error);
-    if (store == NULL || !tl_store_test(store, error))
+    g_autoptr(TlFileStore) store = tl_file_store_open(config, endpoint, NULL, FALSE, error);
+    if (store == NULL || !tl_file_store_test(store, error))
         return FALSE;
     if (endpoint->type != TL_ENDPOINT_SNOWFLAKE && tl_endpoint_string(endpoint, "warehouse_id", NULL) == NULL)
         return TRUE;

@@ -3,7 +3,7 @@
 #include "common/sink/warehouse.h"
 
 typedef struct {
-    TlStore store; /* Its location is the volume's path. */
+    TlFileStore store; /* Its location is the volume's path. */
     TlWarehouse *warehouse;
 } VolumeStore;
 
@@ -15,7 +15,7 @@ typedef struct {
 } Call;
 
 static TlHttpResponse *
-send_call(TlStore *store, Call call, GError **error)
+send_call(TlFileStore *store, Call call, GError **error)
 {
     TlWarehouse *warehouse = ((VolumeStore *)store)->warehouse;
     const char *token = tl_databricks_token(warehouse, error);
@@ -27,9 +27,9 @@ send_call(TlStore *store, Call call, GError **error)
     TlHttpRequest request = tl_warehouse_request(warehouse, call.method, url, token);
     request.headers = (const char *[]){"Content-Type: application/octet-stream", NULL};
     request.body = call.body;
-    g_autoptr(TlHttpResponse) response = call.download != NULL
-                                             ? tl_store_download(store, warehouse->http, &request, call.download, error)
-                                             : tl_http_send(warehouse->http, &request, error);
+    g_autoptr(TlHttpResponse) response =
+        call.download != NULL ? tl_file_store_download(store, warehouse->http, &request, call.download, error)
+                              : tl_http_send(warehouse->http, &request, error);
     if (response == NULL || response->status / 100 == 2 || response->status == call.tolerated)
         return g_steal_pointer(&response);
     tl_http_refused(&request, response, error);
@@ -37,7 +37,7 @@ send_call(TlStore *store, Call call, GError **error)
 }
 
 static gboolean
-put_file(TlStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error)
+put_file(TlFileStore *store, const char *key, TlSpool *content, gboolean *taken, GError **error)
 {
     g_autoptr(GBytes) bytes = tl_spool_map(content, error);
     if (bytes == NULL)
@@ -55,7 +55,7 @@ put_file(TlStore *store, const char *key, TlSpool *content, gboolean *taken, GEr
 }
 
 static gboolean
-get_file(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error)
+get_file(TlFileStore *store, const char *key, gboolean to_extend, GBytes **bytes, GError **error)
 {
     g_assert(!to_extend);
     g_autoptr(TlHttpResponse) response =
@@ -64,7 +64,7 @@ get_file(TlStore *store, const char *key, gboolean to_extend, GBytes **bytes, GE
 }
 
 static gboolean
-list_folder(TlStore *store, const char *folder, GPtrArray *names, GError **error)
+list_folder(TlFileStore *store, const char *folder, GPtrArray *names, GError **error)
 {
     g_autoptr(GString) query = g_string_new(NULL);
     for (;;) {
@@ -88,24 +88,24 @@ list_folder(TlStore *store, const char *folder, GPtrArray *names, GError **error
 }
 
 static gboolean
-remove_file(TlStore *store, const char *key, GError **error)
+remove_file(TlFileStore *store, const char *key, GError **error)
 {
     g_autoptr(TlHttpResponse) response = send_call(store, (Call){"DELETE", "files", key, .tolerated = 404}, error);
     return response != NULL;
 }
 
 static void
-free_volume_store(TlStore *store)
+free_volume_store(TlFileStore *store)
 {
     tl_warehouse_free(((VolumeStore *)store)->warehouse);
     g_free(store);
 }
 
-TlStore *
+TlFileStore *
 tl_volume_store_new(const TlEndpoint *endpoint, GError **error)
 {
-    static const TlStoreOps ops = {put_file,    get_file,    tl_store_move_by_copy,
-                                   list_folder, remove_file, free_volume_store};
+    static const TlFileStoreOps ops = {put_file,    get_file,    tl_file_store_move_by_copy,
+                                       list_folder, remove_file, free_volume_store};
     const char *volume = tl_endpoint_string(endpoint, "volume", "");
     if (!g_regex_match_simple("^/Volumes(/[^/]+){3}", volume, 0, 0)) {
         tl_fail(error, TL_ERROR_INVALID, "endpoints.%s.volume must be a path such as /Volumes/main/plant/landing",

@@ -1,7 +1,7 @@
 /* warehouse.h: SQL statements over Databricks' and Snowflake's REST APIs. One thread uses each warehouse. */
 #pragma once
 
-#include "common/sink/store.h"
+#include "common/sink/file_store.h"
 
 typedef struct TlWarehouse TlWarehouse;
 
@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlWarehouse, tl_warehouse_free)
 gboolean tl_warehouse_execute(TlWarehouse *warehouse, const char *sql, GError **error);
 
 /* A Databricks endpoint's volume. */
-TlStore *tl_volume_store_new(const TlEndpoint *endpoint, GError **error);
+TlFileStore *tl_volume_store_new(const TlEndpoint *endpoint, GError **error);
 
 /* The rest is shared by the files that implement this one. */
 
