@@ -198,6 +198,22 @@ run_join(const TlRules *rules, TlJoin *join, TlMatches *matches, TlFill *fills)
     return done ? filler.count : 0;
 }
 
+/* A reading of a tag that the pattern leaves out must not pass for one that differs from it only in case. */
+static void
+separate_twins(const TlModel *model, TlNames *tags)
+{
+    size_t count;
+    const TlElement *elements = tl_model_elements(model, &count);
+    for (size_t i = 0; i < count; i++) {
+        for (guint j = 0; j < elements[i].attribute_count; j++) {
+            const char *tag = elements[i].attributes[j].tag;
+            guint32 number = tag != NULL ? tl_names_find(tags, tl_text(tag)) : TL_NONE;
+            if (number != TL_NONE && !g_str_equal(tl_names_get(tags, number).data, tag))
+                tl_names_require_case(tags, number);
+        }
+    }
+}
+
 typedef struct {
     const TlMatches *matches;
     guint32 first;
@@ -300,6 +316,8 @@ tl_pattern_match(json_t *pattern, const TlModel *model, const TlZone *zone, TlPr
     matches->slot_count = rules->count;
     matches->fills = fills;
     matches->count = (guint32)run_join(rules, join, matches, fills);
+    if (model != NULL)
+        separate_twins(model, matches->tags);
     for (guint slot = 0; slot < rules->count; slot++) {
         if (rules->slots[slot].kind == TL_SLOT_ATTRIBUTE)
             finish_attribute(rules, slot, matches);

@@ -1,0 +1,355 @@
+/* A table is created in a short transaction of its own, so that workers never wait for each other's rows to commit,
+ * and a run can create more tables than a transaction has locks for. Its comment names the task that created it, and
+ * the table of schemas/writers.sql names every task that has written to it. */
+#include "common/sink/postgres_tables.h"
+
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/base/time_text.h"
+#include "common/sink/postgres_sql.h"
+#include "common/sink/targets.h"
+
+#define WRITERS "tagloom_writers_v1"
+#define CREATED_BY "Tagloom table, format 1, created by the task "
+
+enum {
+    MAX_LAYOUTS = 64
+};
+
+typedef struct {
+    char *name;
+    gboolean may_qualify;
+    TlPostgresTable *description;
+    GHashTable *layouts; /* By the shape's signature. */
+    gboolean ours;       /* This task created it. */
+    gboolean listed;     /* This task has written to it before. */
+    gboolean listable;   /* It can be listed: the list exists, or this role may create it. */
+    gboolean has_list;
+    gboolean fresh; /* This sink created it. */
+    gboolean warned;
+} Table;
+
+struct TlPgTables {
+    TlPgSession *session, *side;
+    char *writer;
+    GHashTable *by_name;
+};
+
+static void
+free_table(void *data)
+{
+    Table *table = data;
+    g_free(table->name);
+    g_hash_table_unref(table->layouts);
+    tl_postgres_table_free(table->description);
+    g_free(table);
+}
+
+static gboolean
+has_parameters(const TlPlan *plan)
+{
+    return json_object_size(json_object_get(plan->bundle->task, "parameters")) > 0;
+}
+
+/* Runs of one task whose parameters pick other assets, one for each site perhaps, are different writers. */
+static char *
+writer_name(const TlPlan *plan)
+{
+    if (!has_parameters(plan))
+        return g_strdup(plan->name);
+    g_autoptr(json_t) choice = json_pack("[O?O?]", json_object_get(plan->bundle->task, "assets"),
+                                         json_object_get(plan->bundle->task, "pattern"));
+    g_autofree char *text = json_dumps(choice, JSON_COMPACT | JSON_SORT_KEYS);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strdup_printf("%s (%.12s)", plan->name, hash);
+}
+
+TlPgTables *
+tl_pg_tables_new(TlPgSession *session)
+{
+    TlPgTables *tables = g_new(TlPgTables, 1);
+    *tables = (TlPgTables){session, NULL, writer_name(session->options->plan),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_table)};
+    return tables;
+}
+
+void
+tl_pg_tables_rest(TlPgTables *tables)
+{
+    g_clear_pointer(&tables->side, tl_pg_session_free);
+}
+
+void
+tl_pg_tables_free(TlPgTables *tables)
+{
+    tl_pg_tables_rest(tables);
+    g_hash_table_unref(tables->by_name);
+    g_free(tables->writer);
+    g_free(tables);
+}
+
+/* A session that has no transaction open. */
+static TlPgSession *
+idle_session(TlPgTables *tables, GError **error)
+{
+    if (!tables->session->in_transaction)
+        return tables->session;
+    if (tables->side == NULL)
+        tables->side = tl_pg_session_open(tables->session->options, error);
+    return tables->side;
+}
+
+static gboolean
+describe(TlPgSession *session, Table *table, GError **error)
+{
+    TlPostgresTable *description = tl_postgres_describe(session->connection, table->name, table->may_qualify, error);
+    if (description == NULL)
+        return FALSE;
+    g_hash_table_remove_all(table->layouts);
+    tl_postgres_table_free(table->description);
+    table->description = description;
+    return TRUE;
+}
+
+static gboolean
+create(TlPgTables *tables, Table *table, const TlPgShape *shape, GError **error)
+{
+    TlPgSession *session = idle_session(tables, error);
+    if (session == NULL || !tl_pg_session_lock(session, table->description->sql_name, TRUE, error) ||
+        !describe(session, table, error))
+        return FALSE;
+    if (!table->description->exists) {
+        const char *name = table->description->sql_name;
+        g_autofree char *definition = tl_pg_sql_create(shape, table->description);
+        g_autofree char *comment = g_strconcat(CREATED_BY, tables->writer, NULL);
+        g_autoptr(GString) sql = g_string_new(definition);
+        g_string_append_printf(sql, "comment on table %s is", name);
+        tl_postgres_append_literal(sql, comment);
+        if (!tl_pg_session_execute(session, name, sql->str, error)) {
+            g_prefix_error(error, "cannot create the table %s: ", name);
+            return FALSE;
+        }
+        table->fresh = TRUE;
+    }
+    return tl_pg_session_commit(session, error) && (!table->fresh || describe(session, table, error));
+}
+
+static gboolean
+read_standing(TlPgTables *tables, Table *table, GError **error)
+{
+    const TlPostgresTable *description = table->description;
+    g_autofree char *list = g_strconcat(description->sql_schema, "." WRITERS, NULL);
+    const char *const arguments[] = {description->sql_name, tables->writer, list, description->sql_schema, NULL};
+    g_autoptr(PGresult) result = tl_postgres_query(
+        tables->session->connection,
+        "select obj_description($1::regclass, 'pg_class') = '" CREATED_BY "' || $2, to_regclass($3) is not null,"
+        " coalesce(has_table_privilege(to_regclass($3), 'select') and has_table_privilege(to_regclass($3), 'insert'),"
+        "  has_schema_privilege($4::regnamespace, 'create'))",
+        arguments, error);
+    if (result == NULL)
+        return FALSE;
+    table->ours = PQgetvalue(result, 0, 0)[0] == 't';
+    table->has_list = PQgetvalue(result, 0, 1)[0] == 't';
+    table->listable = PQgetvalue(result, 0, 2)[0] == 't';
+    if (!table->has_list || !table->listable)
+        return TRUE;
+    g_autofree char *sql = g_strdup_printf("select from %s where relation = $1::regclass and task = $2", list);
+    g_autoptr(PGresult) listed = tl_postgres_query(
+        tables->session->connection, sql, (const char *[]){description->sql_name, tables->writer, NULL}, error);
+    table->listed = listed != NULL && PQntuples(listed) > 0;
+    return listed != NULL;
+}
+
+static gboolean
+enlist(TlPgTables *tables, Table *table, GError **error)
+{
+    if (table->listed || !table->listable)
+        return TRUE;
+    const TlPostgresTable *description = table->description;
+    TlPgSession *session = idle_session(tables, error);
+    if (session == NULL ||
+        (!table->has_list && !tl_pg_session_install(session, description->sql_schema, "schemas/writers.sql", error)))
+        return FALSE;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "insert into %s." WRITERS " values (", description->sql_schema);
+    tl_postgres_append_literal(sql, description->sql_name);
+    tl_postgres_append_literal(g_string_append(sql, ","), tables->writer);
+    table->listed = TRUE;
+    return tl_pg_session_execute(session, WRITERS, g_string_append(sql, ") on conflict do nothing")->str, error) &&
+           tl_pg_session_commit(session, error);
+}
+
+static gboolean
+refuse_column(const Table *table, const TlColumn *column, GError **error)
+{
+    const TlPostgresTable *description = table->description;
+    g_autofree const char **names = g_new0(const char *, description->column_count + 1);
+    for (guint i = 0; i < description->column_count; i++)
+        names[i] = description->columns[i].name;
+    const char *nearest = tl_text_nearest(column->name, names);
+    g_autofree char *hint = nearest != NULL ? g_strdup_printf(" (did you mean \"%s\"?)", nearest) : g_strdup("");
+    return tl_fail(error, TL_ERROR_FATAL,
+                   "the table %s has no column \"%s\"%s; add it to the table as %s, or change the mapping",
+                   description->sql_name, column->name, hint, tl_postgres_type_name(column->type));
+}
+
+/* What the table needs for this shape, as SQL. Someone else's table grows only for a task that it has taken before,
+ * which tells a new version from a mistake. */
+static char *
+extension(const Table *table, const TlPgShape *shape, GError **error)
+{
+    g_autofree const TlPostgresColumn **paired = tl_pg_pair_columns(shape, table->description, !table->ours);
+    for (guint i = 0; i < shape->schema.count; i++) {
+        const TlColumn *column = &shape->schema.columns[i];
+        gboolean may_add = (table->ours || table->listed) && !column->key;
+        if (paired[i] == NULL && !may_add && (column->type != TL_NULL || column->key)) {
+            refuse_column(table, column, error);
+            return NULL;
+        }
+    }
+    return tl_pg_sql_extend(shape, table->description, paired, table->ours);
+}
+
+/* Within a transaction this cannot go to another connection, which would wait for our own rows. Nor may it wait for a
+ * worker that is doing the same, and so waiting for ours. */
+static gboolean
+extend(TlPgTables *tables, Table *table, const TlPgShape *shape, GError **error)
+{
+    TlPgSession *session = tables->session;
+    g_autoptr(GError) doubt = NULL;
+    g_autofree char *guess = extension(table, shape, &doubt);
+    if (guess != NULL && guess[0] == '\0')
+        return TRUE;
+    gboolean alone = !session->in_transaction;
+    if (!tl_pg_session_lock(session, table->description->sql_name, alone, error) || !describe(session, table, error))
+        return FALSE;
+    g_autofree char *sql = extension(table, shape, error);
+    if (sql == NULL)
+        return FALSE;
+    if (sql[0] != '\0' && !tl_pg_session_execute(session, table->description->sql_name, sql, error)) {
+        g_prefix_error(error, "cannot extend the table %s: ", table->description->sql_name);
+        return FALSE;
+    }
+    return describe(session, table, error) && (!alone || tl_pg_session_commit(session, error));
+}
+
+static Table *
+adopt(TlPgTables *tables, const TlPgPiece *piece, GError **error)
+{
+    if (tables->session->options->incarnation == NULL && !tl_targets_admit(g_hash_table_size(tables->by_name), error))
+        return NULL;
+    Table *table = g_new(Table, 1);
+    *table = (Table){.name = g_strdup(piece->table),
+                     .may_qualify = !piece->named_by_data,
+                     .layouts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tl_pg_layout_free)};
+    if (!describe(tables->session, table, error) ||
+        (!table->description->exists && !create(tables, table, piece->shape, error)) ||
+        !read_standing(tables, table, error)) {
+        free_table(table);
+        return NULL;
+    }
+    /* A live task goes through tables named by the day without end. */
+    if (g_hash_table_size(tables->by_name) >= TL_TARGETS_MAX)
+        g_hash_table_remove_all(tables->by_name);
+    g_hash_table_insert(tables->by_name, table->name, table);
+    return table;
+}
+
+static void
+warn_of_index(const TlPgShape *shape, Table *table, const TlPgLayout *layout)
+{
+    if (table->warned || layout->unique || layout->key_count == 0 || shape->plan->writes_back)
+        return;
+    g_autofree char *index = tl_pg_sql_unique_index(layout);
+    tl_log(TL_LOG_WARNING, shape->plan->name,
+           "the table %s has no unique index on the key, so each batch has to search it; to write faster: %s",
+           table->description->sql_name, index);
+    table->warned = TRUE;
+}
+
+TlPgLayout *
+tl_pg_tables_prepare(TlPgTables *tables, const TlPgPiece *piece, GError **error)
+{
+    const TlPgShape *shape = piece->shape;
+    Table *table = g_hash_table_lookup(tables->by_name, piece->table);
+    if (table == NULL && (table = adopt(tables, piece, error)) == NULL)
+        return NULL;
+    TlPgLayout *layout = g_hash_table_lookup(table->layouts, shape->signature);
+    if (layout != NULL)
+        return layout;
+    if (!extend(tables, table, shape, error) ||
+        (layout = tl_pg_layout_new(shape, table->description, !table->ours, error)) == NULL)
+        return NULL;
+    if (g_hash_table_size(table->layouts) >= MAX_LAYOUTS)
+        g_hash_table_remove_all(table->layouts);
+    g_hash_table_insert(table->layouts, g_strdup(shape->signature), layout);
+    warn_of_index(shape, table, layout);
+    return enlist(tables, table, error) ? layout : NULL;
+}
+
+static void
+append_bound(GString *sql, const char *column, const char *comparison, TlTime time, TlTime unit)
+{
+    tl_postgres_append_name(g_string_append(sql, " and "), column);
+    g_autofree char *text = tl_time_to_string(time);
+    if (unit == 0)
+        g_string_append_printf(sql, " %s '%s'", comparison, text);
+    else
+        g_string_append_printf(sql, " %s %" G_GINT64_FORMAT, comparison, tl_floor_divide(time + unit - 1, unit));
+}
+
+static void
+append_window(GString *sql, const TlPlan *plan, TlWindow window)
+{
+    const char *column = "time";
+    TlTime unit = 0;
+    if (!plan->writes_back) {
+        column = plan->schema->columns[plan->time_column].name;
+        if (plan->schema->columns[plan->time_column].type != TL_TIMESTAMP)
+            unit = plan->time_form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND;
+    }
+    append_bound(sql, column, ">=", window.from, unit);
+    append_bound(sql, column, "<", window.to, unit);
+}
+
+/* A row whose transaction is older than ours is one that we have not written. */
+static gboolean
+sweep_table(TlPgTables *tables, const Table *table, TlWindow window, GError **error)
+{
+    const TlPlan *plan = tables->session->options->plan;
+    const TlPostgresTable *description = table->description;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "delete from %s where age(xmin) > 0", description->sql_name);
+    append_window(sql, plan, window);
+    if (plan->writes_back) {
+        tl_postgres_append_literal(g_string_append(sql, " and task ="), plan->name);
+    } else {
+        g_string_append_printf(sql,
+                               " and not exists (select from %s." WRITERS " where relation =", description->sql_schema);
+        tl_postgres_append_literal(sql, description->sql_name);
+        tl_postgres_append_literal(g_string_append(sql, "::regclass and task <>"), tables->writer);
+        g_string_append(sql, ")");
+    }
+    /* The archive cannot tell the runs of a task with parameters apart, but by their tags. */
+    if (plan->writes_back && has_parameters(plan)) {
+        g_string_append_printf(sql, " and tag in (select tag from %s where age(xmin) <= 0", description->sql_name);
+        append_window(sql, plan, window);
+        g_string_append(sql, ")");
+    }
+    return tl_pg_session_execute(tables->session, description->sql_name, sql->str, error);
+}
+
+gboolean
+tl_pg_tables_sweep(TlPgTables *tables, TlWindow window, GError **error)
+{
+    const TlPlan *plan = tables->session->options->plan;
+    if (window.from >= window.to || (!plan->writes_back && (plan->schema == NULL || plan->time_column < 0)))
+        return TRUE;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tables->by_name);
+    for (Table *table; g_hash_table_iter_next(&iterator, NULL, (void **)&table);)
+        if (!table->fresh && (plan->writes_back || (table->ours && table->listed)) &&
+            !sweep_table(tables, table, window, error))
+            return FALSE;
+    return TRUE;
+}
