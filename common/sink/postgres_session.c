@@ -21,7 +21,7 @@ enum {
 };
 
 static gboolean
-is_live(const TlPgSession *session)
+on_worker(const TlPgSession *session)
 {
     return session->options->incarnation != NULL;
 }
@@ -69,8 +69,8 @@ set_savepoint(TlPgSession *session, GError **error)
     g_string_printf(sql,
                     "begin isolation level read committed; set constraints all immediate; set local jit = off;"
                     " set local lock_timeout = '%ds'; set local idle_in_transaction_session_timeout = '%ds';",
-                    LOCK_SECONDS, is_live(session) ? IDLE_SECONDS : 0);
-    if (is_live(session))
+                    LOCK_SECONDS, on_worker(session) && !session->options->scheduled ? IDLE_SECONDS : 0);
+    if (on_worker(session))
         g_string_append_printf(sql, " select pg_advisory_xact_lock_shared(%d, %u);", TASK_LOCKS, task_number(session));
     session->in_transaction = TRUE;
     return tl_postgres_execute(session->connection, g_string_append(sql, " savepoint tagloom")->str, error);
@@ -89,14 +89,14 @@ tl_pg_session_evict(TlPgSession *session, GError **error)
     return tl_postgres_execute(session->connection, sql, error);
 }
 
-/* A bounded run waits as long as it takes. A worker has other duties, and tries again later. */
+/* `tagloom run` waits as long as it takes. A worker has other duties, and tries again later. */
 static gboolean
 keep_waiting(TlPgSession *session, const char *table, gint64 since, GError **error)
 {
-    if (is_live(session) && g_get_monotonic_time() - since > PATIENCE_SECONDS * TL_SECOND)
+    if (on_worker(session) && g_get_monotonic_time() - since > PATIENCE_SECONDS * TL_SECOND)
         return tl_fail(error, TL_ERROR_TRANSIENT, "PostgreSQL at %s:%s: another session holds a lock on %s",
                        PQhost(session->connection), PQport(session->connection), table);
-    if (is_live(session))
+    if (on_worker(session))
         return tl_pg_session_evict(session, error);
     if (!session->warned)
         tl_log(TL_LOG_INFO, session->options->plan->name, "waiting for another session's lock on %s", table);

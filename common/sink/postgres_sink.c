@@ -20,7 +20,7 @@ typedef struct {
     TlSink base;
     TlPgSession *session;
     TlPgTables *tables;
-    TlPgProgress *progress; /* NULL in a bounded run. */
+    TlPgProgress *progress; /* NULL outside the cluster. */
     TlWindow written;       /* The span of the rows' times. */
     int socket;             /* The connection's, by a descriptor that libpq cannot close. */
     GThread *thread;
@@ -101,6 +101,12 @@ encode(TlSink *base, const TlWrite *write, const TlRejects *rejects G_GNUC_UNUSE
     return tl_pg_batch_new(write, write->mode != TL_MODE_DEFAULT ? write->mode : options->destination.mode);
 }
 
+static gboolean
+is_bounded(const Sink *sink)
+{
+    return sink->session->options->incarnation == NULL || sink->session->options->scheduled;
+}
+
 static void
 note_times(Sink *sink, const TlPgBatch *batch)
 {
@@ -118,7 +124,7 @@ stage(TlSink *base, void *encoded, const TlRejects *rejects, GError **error)
 {
     Sink *sink = (Sink *)base;
     TlPgBatch *batch = encoded;
-    if (sink->progress == NULL)
+    if (is_bounded(sink))
         note_times(sink, batch);
     g_mutex_lock(&sink->mutex);
     while (sink->failure == NULL && sink->queued_bytes >= QUEUE_BYTES)
@@ -128,7 +134,7 @@ stage(TlSink *base, void *encoded, const TlRejects *rejects, GError **error)
     if (has_work(sink))
         g_cond_broadcast(&sink->changed);
     /* In the cluster these rejects are one shard's, and the refused rows may be another's. */
-    return unlock_and_report(sink, sink->progress == NULL ? rejects : NULL, error);
+    return unlock_and_report(sink, is_bounded(sink) ? rejects : NULL, error);
 }
 
 static gboolean
@@ -161,7 +167,7 @@ commit(TlSink *base, const TlCheckpoint *checkpoints, guint count, GError **erro
     g_assert(sink->queue->len == 0 && !sink->writing);
     if (sink->progress != NULL && !tl_pg_progress_save(sink->progress, checkpoints, count, error))
         return FALSE;
-    if (sink->progress == NULL && sink->session->options->destination.mode == TL_MODE_REPLACE &&
+    if (is_bounded(sink) && sink->session->options->destination.mode == TL_MODE_REPLACE &&
         !tl_pg_tables_sweep(sink->tables, window_to_sweep(sink), error))
         return FALSE;
     return tl_pg_session_commit(sink->session, error);
