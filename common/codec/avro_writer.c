@@ -94,18 +94,24 @@ tl_avro_schema_text(const TlSchema *schema, const char *name, gboolean keys_only
     return schema_text(schema, name, keys_only, FALSE);
 }
 
-void
-tl_avro_append_object_prefix(GString *out, const TlSchema *schema, const char *name, gboolean keys_only)
+guint64
+tl_avro_fingerprint(TlText canonical)
 {
-    const guint64 polynomial = G_GUINT64_CONSTANT(0xc15d213aa4d7a795); /* CRC-64-AVRO */
-    g_autofree char *text = schema_text(schema, name, keys_only, TRUE);
+    const guint64 polynomial = G_GUINT64_CONSTANT(0xc15d213aa4d7a795);
     guint64 fingerprint = polynomial;
-    for (const char *at = text; *at != '\0'; at++) {
-        fingerprint ^= (guchar)*at;
+    for (size_t i = 0; i < canonical.length; i++) {
+        fingerprint ^= (guchar)canonical.data[i];
         for (int bit = 0; bit < 8; bit++)
             fingerprint = (fingerprint >> 1) ^ ((fingerprint & 1) != 0 ? polynomial : 0);
     }
-    fingerprint = GUINT64_TO_LE(fingerprint);
+    return fingerprint;
+}
+
+void
+tl_avro_append_object_prefix(GString *out, const TlSchema *schema, const char *name, gboolean keys_only)
+{
+    g_autofree char *text = schema_text(schema, name, keys_only, TRUE);
+    guint64 fingerprint = GUINT64_TO_LE(tl_avro_fingerprint(tl_text(text)));
     tl_string_append(out, "\xc3\x01", 2);
     tl_string_append(out, &fingerprint, sizeof fingerprint);
 }

@@ -11,6 +11,9 @@
 /* The record's schema as JSON; name may be any text. With keys_only, only the columns marked key. Caller frees. */
 char *tl_avro_schema_text(const TlSchema *schema, const char *name, gboolean keys_only);
 
+/* CRC-64-AVRO of a schema in Parsing Canonical Form. */
+guint64 tl_avro_fingerprint(TlText canonical);
+
 /* What goes before a record in a message: for single-object encoding, and for a Schema Registry. */
 void tl_avro_append_object_prefix(GString *out, const TlSchema *schema, const char *name, gboolean keys_only);
 void tl_avro_append_registry_prefix(GString *out, guint32 schema_id);

@@ -4,7 +4,7 @@
 
 /* Keys are copied in whole steps, which needs no call. */
 enum {
-    STEP = 16,
+    STEP = 32,
     LONGEST_ESCAPE = 6
 };
 
@@ -46,27 +46,40 @@ write_escape(char *out, guchar byte)
     return out;
 }
 
-static inline char *
-write_string(char *out, const char *text, size_t length)
+/* Copies text a word at a time, the last overlapping. FALSE if it needs an escape. */
+static inline gboolean
+copy_plain(char *out, const char *text, size_t length, size_t word_size)
 {
-    *out++ = '"';
-    for (size_t at = 0; at < length;) {
-        guint64 word;
-        if (length - at >= sizeof word) {
-            memcpy(&word, text + at, sizeof word);
-            if (!word_needs_escape(word)) {
-                memcpy(out, &word, sizeof word);
-                out += sizeof word;
-                at += sizeof word;
-                continue;
-            }
-        }
-        guchar byte = (guchar)text[at++];
-        if (G_UNLIKELY(byte < ' ' || byte == '"' || byte == '\\'))
+    gboolean escapes = FALSE;
+    for (size_t at = 0, last = length - word_size;; at = MIN(at + word_size, last)) {
+        guint64 word = 0;
+        memcpy(&word, text + at, word_size);
+        memcpy(out + at, &word, word_size);
+        escapes |= word_needs_escape(word_size == sizeof word ? word : word | word << 32);
+        if (at == last)
+            return !escapes;
+    }
+}
+
+static char *
+write_escaped(char *out, const char *text, size_t length)
+{
+    for (size_t at = 0; at < length; at++) {
+        guchar byte = (guchar)text[at];
+        if (byte < ' ' || byte == '"' || byte == '\\')
             out = write_escape(out, byte);
         else
             *out++ = (char)byte;
     }
+    return out;
+}
+
+G_ALWAYS_INLINE static inline char *
+write_string(char *out, const char *text, size_t length)
+{
+    *out++ = '"';
+    gboolean plain = length >= 8 ? copy_plain(out, text, length, 8) : length >= 4 && copy_plain(out, text, length, 4);
+    out = plain ? out + length : write_escaped(out, text, length);
     *out++ = '"';
     return out;
 }
@@ -137,11 +150,10 @@ tl_json_writer_row(TlJsonWriter *writer, const TlRows *rows, size_t row, GString
         const TlType type = cell->type;
         if (type == TL_ABSENT)
             continue;
-        const char *key = field->key;
-        const size_t key_length = field->key_length;
-        for (size_t i = 0; i < key_length; i += STEP)
-            memcpy(at + i, key + i, STEP);
-        at += key_length;
+        memcpy(at, field->key, STEP);
+        for (size_t i = STEP; G_UNLIKELY(i < field->key_length); i += STEP)
+            memcpy(at + i, field->key + i, STEP);
+        at += field->key_length;
         if (tl_type_is_text(type)) {
             out->len = (size_t)(at - out->str);
             at = tl_string_reserve(out, room + (size_t)LONGEST_ESCAPE * cell->length);

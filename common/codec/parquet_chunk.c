@@ -11,7 +11,6 @@
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 enum {
-    ZSTD_LEVEL = 1,
     DICTIONARY_BYTES_MAX = 1 << 20,
     SMALL_DICTIONARY = 16,
     BOUND_BYTES_MAX = 256,
@@ -106,15 +105,16 @@ gather(TlChunkWriter *writer, TlType type, const TlValue *cells, size_t count)
     return (Values){type, cells, words, found};
 }
 
-/* Needs 8 bytes to spare at the end. */
+/* Takes two numbers at a time, so needs one more to read, and 8 bytes to spare at the end. */
 static char *
 pack_bits(char *out, const guint32 *numbers, size_t count, guint width)
 {
+    g_assert(2 * width + 7 < 64);
     guint64 pending = 0;
     guint bits = 0;
-    for (size_t i = 0; i < count; i++) {
-        pending |= (guint64)numbers[i] << bits;
-        bits += width;
+    for (size_t i = 0; i < count; i += 2) {
+        pending |= (numbers[i] | (guint64)numbers[i + 1] << width) << bits;
+        bits += 2 * width;
         memcpy(out, &pending, sizeof pending);
         out += bits / 8;
         pending >>= bits & ~7U;
@@ -209,6 +209,7 @@ append_plain(TlChunkWriter *writer, GString *out, const Values *values)
     } else {
         for (size_t i = 0; i < values->count; i++)
             writer->numbers[i] = (guint32)values->words[i];
+        writer->numbers[values->count] = 0;
         if (values->type == TL_BOOLEAN)
             tl_string_commit(out,
                              pack_bits(tl_string_reserve(out, values->count + 8), writer->numbers, values->count, 1));
@@ -224,7 +225,9 @@ append_page(TlChunkWriter *writer, const GString *page, int kind, size_t count, 
 {
     size_t room = ZSTD_compressBound(page->len), start = out->len;
     char *packed = tl_string_reserve(writer->packed, room);
-    size_t size = ZSTD_compressCCtx(writer->zstd, packed, room, page->str, page->len, ZSTD_LEVEL);
+    /* Level -1 finds repeats but skips entropy coding, which packed numbers have little use for. */
+    int level = encoding == TL_PARQUET_RLE_DICTIONARY ? -1 : 1;
+    size_t size = ZSTD_compressCCtx(writer->zstd, packed, room, page->str, page->len, level);
     if (ZSTD_isError(size))
         g_error("zstd: %s", ZSTD_getErrorName(size));
     TlThrift header = {out, 0};

@@ -1,6 +1,7 @@
 /* scalar_text.h: cells that are not text, as text. The JSON and CSV writers share it. */
 #pragma once
 
+#include "common/base/number.h"
 #include "common/base/rows.h"
 
 enum {
@@ -11,6 +12,8 @@ enum {
 static inline char *
 tl_scalar_write(char *out, const TlValue *cell, gboolean quote_times)
 {
+    if (G_LIKELY(cell->type == TL_DOUBLE))
+        return tl_write_double(out, cell->real);
     gboolean quoted = quote_times && tl_type_is_time(cell->type);
     *out = '"';
     out += quoted;
