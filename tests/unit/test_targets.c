@@ -14,9 +14,11 @@ static const struct {
 static GString *
 random_name(GRand *random)
 {
-    static const char *const pieces[] = {"a", "b", "/", ".", "..", "\\", "%", "%2E", "%empty", "é", " ", "_", "\n", ".csv"};
+    static const char *const pieces[] = {"a",   "b",      "/", ".", "..", "\\", "%",
+                                         "%2E", "%empty", "é", " ", "_",  "\n", ".csv"};
     GString *name = g_string_new(NULL);
-    int length = g_rand_int_range(random, 0, 20) == 0 ? g_rand_int_range(random, 30, 500) : g_rand_int_range(random, 0, 5);
+    int length =
+        g_rand_int_range(random, 0, 20) == 0 ? g_rand_int_range(random, 30, 500) : g_rand_int_range(random, 0, 5);
     while (length-- > 0)
         g_string_append(name, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
     return name;
