@@ -25,3 +25,16 @@ tl_task_job(const TlTask *task, guint number)
 {
     return &g_array_index(task->jobs, TlJob, number);
 }
+
+static inline const TlVersion *
+tl_task_newest(const TlTask *task)
+{
+    return tl_task_version(task, task->versions->len - 1);
+}
+
+static inline TlTime
+tl_task_idle_after(const TlTask *task)
+{
+    TlTime given = tl_task_newest(task)->plan->cluster.idle_after;
+    return given >= 0 ? given : task->rewritable ? 5 * TL_SECOND : TL_MINUTE;
+}

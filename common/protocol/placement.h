@@ -15,10 +15,13 @@ typedef struct {
     guint16 *need_shards;
     guint32 plan_tag_count;
     guint32 *plan_tags;    /* The task's number for each of the plan's tags. */
+    TlNames *identities;   /* Of the matches of this version and all before it, hashed. */
+    guint16 *identity_shards;
 } TlPlacement;
 
-/* Spreads the plan's matches evenly. Those of the version before, if there is one, stay where they are. */
-TlPlacement *tl_placement_new(const TlPlan *plan, const TlPlan *plan_before, const TlPlacement *before);
+/* Spreads the plan's matches evenly. Those that an earlier version had stay where they were, so that two shards never
+ * write one key. before is NULL for the first version. */
+TlPlacement *tl_placement_new(const TlPlan *plan, const TlPlacement *before);
 void tl_placement_free(TlPlacement *placement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlPlacement, tl_placement_free)
 
