@@ -13,7 +13,7 @@ typedef struct {
 
     char *saved;         /* The state at the last flush. */
     TlTime arrival;      /* The newest record timestamp. */
-    TlTime advanced_at;  /* By the wall clock, when mark.newest last moved. */
+    TlTime advanced_at;  /* By the wall clock, when its times last moved. */
     TlTime newest_then;
     TlTime ended_at;     /* By the wall clock, when it was last seen at its end. */
     gboolean ended;      /* It has been at its end since the last flush. */
@@ -98,6 +98,13 @@ ignore_reject(void *user G_GNUC_UNUSED, const TlReject *reject G_GNUC_UNUSED)
 {
 }
 
+static TlDecoder *
+new_decoder(TlRouter *router, TlReadingsFunc take, TlRejects rejects)
+{
+    TlDecodeTo to = {.tags = router->version->placement->tags, .readings = take, .user = router, .rejects = rejects, .schemas = router->to.schemas};
+    return tl_decoder_new(router->version->plan, &to);
+}
+
 static void
 use_newest_version(TlRouter *router)
 {
@@ -110,8 +117,7 @@ use_newest_version(TlRouter *router)
 
     g_clear_pointer(&router->live, tl_decoder_free);
     g_clear_pointer(&router->fetched, tl_decoder_free);
-    TlDecodeTo to = {placement->tags, take_live, router, router->to.rejects, router->to.schemas};
-    router->live = tl_decoder_new(version->plan, &to);
+    router->live = new_decoder(router, take_live, router->to.rejects);
 }
 
 static void
@@ -281,10 +287,8 @@ tl_router_take_fetched(TlRouter *router, const TlMessage *message, GError **erro
     if (partition == NULL || offset < partition->fetch_next || offset >= partition->fetch_end)
         return TRUE;
     partition->fetch_next = offset + 1;
-    if (router->fetched == NULL) {
-        TlDecodeTo to = {router->version->placement->tags, take_fetched, router, {ignore_reject, NULL}, router->to.schemas};
-        router->fetched = tl_decoder_new(router->version->plan, &to);
-    }
+    if (router->fetched == NULL)
+        router->fetched = new_decoder(router, take_fetched, (TlRejects){ignore_reject, NULL});
     return tl_decoder_add(router->fetched, message, error);
 }
 
@@ -302,14 +306,14 @@ update_time(const TlRouter *router, Partition *partition, TlTime now)
     const TlClusterSpec *spec = &router->version->plan->cluster;
     TlTime idle_after = tl_task_idle_after(router->task);
     TlMark *mark = &partition->mark;
-    if (mark->newest > partition->newest_then) {
+    /* One fast device clock must not make everyone else late. */
+    TlTime time = MIN(mark->newest, MIN(partition->arrival, now)) - spec->lateness;
+    if (mark->newest > partition->newest_then || time > mark->time) {
         partition->newest_then = mark->newest;
         partition->advanced_at = now;
+        mark->time = MAX(mark->time, time);
         mark->idle = FALSE;
     }
-    /* One fast device clock must not make everyone else late. */
-    TlTime trusted = MIN(mark->newest, MIN(partition->arrival, now));
-    mark->time = MAX(mark->time, trusted - spec->lateness);
 
     gboolean at_end = partition->ended || partition->end == mark->offset;
     partition->ended = FALSE;
