@@ -38,6 +38,8 @@ TlShard *tl_shard_open(const TlShardOptions *options, GBytes *checkpoint, GError
 void tl_shard_free(TlShard *shard);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlShard, tl_shard_free)
 
+void tl_shard_set_memory(TlShard *shard, size_t bytes);
+
 /* The offset to feed next. Lower ones are ignored. */
 gint64 tl_shard_offset(const TlShard *shard);
 

@@ -127,18 +127,12 @@ note_readings(void *user, TlReading *readings, size_t count)
 {
     const Taking *taking = user;
     count = tl_journal_localise(taking->journal, readings, count);
-    TlTime *times = g_newa(TlTime, count + 1);
-    guint32 *tags = g_newa(guint32, count + 1);
     for (size_t i = 0; i < count; i++) {
-        times[i] = readings[i].time;
-        tags[i] = readings[i].tag;
+        TlShardTag *tag = tl_journal_tag(taking->journal, readings[i].tag);
+        tag->newest = MAX(tag->newest, readings[i].time);
     }
     if (taking->take != NULL)
         taking->take(taking->user, readings, count);
-    for (size_t i = 0; i < count; i++) {
-        TlShardTag *tag = tl_journal_tag(taking->journal, tags[i]);
-        tag->newest = MAX(tag->newest, times[i]);
-    }
 }
 
 /* *keyframe is the record's, or TL_NO_KEYFRAME. */

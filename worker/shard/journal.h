@@ -50,8 +50,7 @@ size_t tl_journal_localise(const TlJournal *journal, TlReading *readings, size_t
 /* Rebuilds the index up to the checkpoint. The tags must have been added. */
 gboolean tl_journal_recover(TlJournal *journal, const TlProgress *progress, GError **error);
 
-/* Indexes the next record, whose header is block, and takes it. Gives take its readings, localised, before they
- * count toward their tags' newest. */
+/* Indexes the next record, whose header is block, and takes it. Gives take its readings, localised. */
 gboolean tl_journal_take(TlJournal *journal, TlProgress *progress, TlRecord *record, const TlBlock *block,
                          TlBlockFunc take, void *user, GError **error);
 

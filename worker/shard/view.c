@@ -8,20 +8,6 @@ enum {
     BEYOND_BYTES = 256 << 10, /* Read for next readings between two looks at whether they have been found. */
 };
 
-size_t
-tl_series_search(TlSeries series, TlTime time)
-{
-    size_t low = 0, high = series.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (series.points[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static inline gboolean
 wants(const TlView *view, guint32 tag)
 {
@@ -60,7 +46,7 @@ affordable_end(TlView *view)
     size_t total = 0, pinned = 0;
     for (guint32 tag = 0; tag < tag_count; tag++) {
         total += series[tag].count;
-        pinned += tl_series_search(series[tag], view->needed.to) - tl_series_search(series[tag], view->needed.from);
+        pinned += tl_points_before(&series[tag], view->needed.to) - tl_points_before(&series[tag], view->needed.from);
     }
     double fitting = (double)total * (double)view->budget / (double)tl_store_bytes(view->store);
     double room = MAX(fitting * 0.6 - (double)pinned, fitting * 0.25);
@@ -68,7 +54,7 @@ affordable_end(TlView *view)
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(TlTime));
     size_t step = total / SAMPLES + 1, skip = 0;
     for (guint32 tag = 0; tag < tag_count; tag++) {
-        size_t i = tl_series_search(series[tag], view->needed.to) + skip;
+        size_t i = tl_points_before(&series[tag], view->needed.to) + skip;
         for (; i < series[tag].count; i += step) {
             TlTime time = series[tag].points[i].time;
             g_array_append_val(times, time);
@@ -171,7 +157,7 @@ look_until(TlView *view)
             continue;
         if (series == NULL)
             series = tl_store_settle(view->store);
-        size_t next = tl_series_search(series[local], end);
+        size_t next = tl_points_before(&series[local], end);
         TlTime found = next < series[local].count ? series[local].points[next].time : tag->newest;
         until = MAX(until, MIN(found, end + tag->look_ahead) + 1);
     }
@@ -181,7 +167,7 @@ look_until(TlView *view)
 static gboolean
 has_news(const TlView *view, TlWindow times, gint64 end_offset)
 {
-    return times.to > view->summed_to || end_offset > view->summed_below;
+    return times.from < view->until && (times.to > view->summed_to || end_offset > view->summed_below);
 }
 
 static gboolean
@@ -207,11 +193,11 @@ static gboolean
 next_run(TlView *view, guint *next, gint64 *from, gint64 *to)
 {
     const GArray *segments = view->journal->index.segments;
-    TlTime until = look_until(view);
+    view->until = look_until(view);
     guint64 bytes = 0, gap = 0, beyond = 0;
     for (guint i = *next; i < segments->len && gap <= GAP_BYTES && beyond <= BEYOND_BYTES && bytes <= view->budget; i++) {
         const TlSegment *segment = &g_array_index(segments, TlSegment, i);
-        if (segment->times.from >= until || !has_news(view, segment->times, segment->to)) {
+        if (!has_news(view, segment->times, segment->to)) {
             gap += bytes > 0 ? segment->bytes : 0;
             continue;
         }
@@ -250,7 +236,7 @@ tl_view_held(TlView *view, TlTime time, TlBlockWriter *held)
 {
     const TlSeries *series = tl_store_settle(view->store);
     for (guint32 local = 0; local < view->journal->tags->len; local++) {
-        size_t count = tl_series_search(series[local], time);
+        size_t count = tl_points_before(&series[local], time);
         if (count == 0)
             continue;
         const TlPoint *point = &series[local].points[count - 1];

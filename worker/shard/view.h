@@ -3,6 +3,7 @@
  * The live rows, repairs and replays all get their readings this way. */
 #pragma once
 
+#include "common/engine/series.h"
 #include "common/engine/store.h"
 #include "worker/shard/journal.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     size_t limit;
     TlTime summed_to; /* Records below summed_below have nothing new from before this time. */
     gint64 summed_below;
+    TlTime until; /* Nor have any records from this time on. */
     guint64 bytes_read;
 } TlView;
 
@@ -42,5 +44,8 @@ void tl_view_drop_past(TlView *view);
 /* Adds each tag's newest reading before time, under the task's tag numbers. */
 void tl_view_held(TlView *view, TlTime time, TlBlockWriter *held);
 
-/* The number of the first point at or after time. */
-size_t tl_series_search(TlSeries series, TlTime time);
+static inline size_t
+tl_points_before(const TlSeries *series, TlTime time)
+{
+    return tl_series_search(series, series->count / 2, time - 1);
+}
