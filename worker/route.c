@@ -4,19 +4,23 @@
 
 #include "worker/route_fetch.h"
 
-enum { STATE_FORMAT = 1, BLOCK_BYTES = 128 << 10, ROUTED_KINDS = TL_BLOCK_REPLAY + 1 };
+enum {
+    STATE_FORMAT = 1,
+    BLOCK_BYTES = 128 << 10,
+    ROUTED_KINDS = TL_BLOCK_REPLAY + 1
+};
 
 typedef struct {
     TlMark mark;
     gint64 fetch_next, fetch_end; /* Of the last job begun, until it is routed. */
     TlWindow fetch_window;
 
-    char *saved;         /* The state at the last flush. */
-    TlTime arrival;      /* The newest record timestamp. */
-    TlTime advanced_at;  /* By the wall clock, when its times last moved. */
+    char *saved;        /* The state at the last flush. */
+    TlTime arrival;     /* The newest record timestamp. */
+    TlTime advanced_at; /* By the wall clock, when its times last moved. */
     TlTime newest_then;
-    TlTime ended_at;     /* By the wall clock, when it was last seen at its end. */
-    gboolean ended;      /* It has been at its end since the last flush. */
+    TlTime ended_at; /* By the wall clock, when it was last seen at its end. */
+    gboolean ended;  /* It has been at its end since the last flush. */
     gint64 end;
 } Partition;
 
@@ -101,7 +105,11 @@ ignore_reject(void *user G_GNUC_UNUSED, const TlReject *reject G_GNUC_UNUSED)
 static TlDecoder *
 new_decoder(TlRouter *router, TlReadingsFunc take, TlRejects rejects)
 {
-    TlDecodeTo to = {.tags = router->version->placement->tags, .readings = take, .user = router, .rejects = rejects, .schemas = router->to.schemas};
+    TlDecodeTo to = {.tags = router->version->placement->tags,
+                     .readings = take,
+                     .user = router,
+                     .rejects = rejects,
+                     .schemas = router->to.schemas};
     return tl_decoder_new(router->version->plan, &to);
 }
 
@@ -225,7 +233,8 @@ tl_router_assign(TlRouter *router, guint number, gint64 offset, const char *stat
 static gboolean
 drain(TlRouter *router, GError **error)
 {
-    if (!tl_decoder_flush(router->live, error) || (router->fetched != NULL && !tl_decoder_flush(router->fetched, error)))
+    if (!tl_decoder_flush(router->live, error) ||
+        (router->fetched != NULL && !tl_decoder_flush(router->fetched, error)))
         return FALSE;
     TlDecodeCounts counts = tl_decoder_take_counts(router->live);
     router->counts.messages += counts.messages;

@@ -12,7 +12,9 @@
 #include "worker/task.h"
 
 /* The size of message that the work topic must take. */
-enum { TL_WORK_MESSAGE_MAX = 64 << 20 };
+enum {
+    TL_WORK_MESSAGE_MAX = 64 << 20
+};
 
 typedef struct {
     /* Borrows block. The work partition is the shard's number. */

@@ -25,8 +25,9 @@ gboolean
 tl_fetch_needed(const TlTask *task, guint job)
 {
     guint version = tl_task_job(task, job)->version;
-    return tl_task_job(task, job)->kind == TL_JOB_REPLAY || need_count(tl_task_version(task, version)->placement) >
-                                                                need_count(tl_task_version(task, version - 1)->placement);
+    return tl_task_job(task, job)->kind == TL_JOB_REPLAY ||
+           need_count(tl_task_version(task, version)->placement) >
+               need_count(tl_task_version(task, version - 1)->placement);
 }
 
 static TlWindow

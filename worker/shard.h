@@ -14,7 +14,8 @@ typedef gboolean (*TlRecordFunc)(void *user, gint64 offset, const void *data, si
 typedef struct {
     /* Gives the committed records with offsets from from up to to, in order. Those offsets have all been fed before. */
     gboolean (*read)(void *user, guint shard, gint64 from, gint64 to, TlRecordFunc take, void *taker, GError **error);
-    /* Appends a record outside any transaction, without waiting. It may be lost; if not, the shard is fed it in turn. */
+    /* Appends a record outside any transaction, without waiting. It may be lost; if not, the shard is fed it in turn.
+     */
     void (*append)(void *user, guint shard, const void *data, size_t size);
     /* The records below offset will not be read again. It need not wait, or succeed. */
     void (*trim)(void *user, guint shard, gint64 offset);

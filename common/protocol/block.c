@@ -1,13 +1,31 @@
 /* A reading is a byte of (time step, quality, value form), its tag, its time and position as differences from the
- * reading before, and its value. Sensors mostly give short decimals, which take three bytes where a double takes eight. */
+ * reading before, and its value. Sensors mostly give short decimals, which take three bytes where a double takes eight.
+ */
 #include "common/protocol/block.h"
 
 #include <math.h>
 
-enum { FORMAT = 1, BATCH = 512, READING_BYTES_MAX = 1 + 4 * TL_VARINT_MAX };
-enum { QUALITY_SHIFT = 4, STEP_SHIFT = 6 };
+enum {
+    FORMAT = 1,
+    BATCH = 512,
+    READING_BYTES_MAX = 1 + 4 * TL_VARINT_MAX
+};
+enum {
+    QUALITY_SHIFT = 4,
+    STEP_SHIFT = 6
+};
 
-typedef enum { NOTHING, NO, YES, INTEGER, THOUSANDTHS, MILLIONTHS, SINGLE, DOUBLE, TEXT } Form;
+typedef enum {
+    NOTHING,
+    NO,
+    YES,
+    INTEGER,
+    THOUSANDTHS,
+    MILLIONTHS,
+    SINGLE,
+    DOUBLE,
+    TEXT
+} Form;
 
 static const char what[] = "a record of the work topic";
 static const TlTime steps[] = {1, TL_MILLISECOND, TL_SECOND, 0};
@@ -44,7 +62,8 @@ tl_mark_get(TlWire *wire)
 static void
 restart(TlBlockWriter *writer, GString *readings)
 {
-    *writer = (TlBlockWriter){.readings = g_string_truncate(readings, 0), .least = TL_TIME_MAX, .greatest = TL_TIME_MIN};
+    *writer =
+        (TlBlockWriter){.readings = g_string_truncate(readings, 0), .least = TL_TIME_MAX, .greatest = TL_TIME_MIN};
 }
 
 void
@@ -115,7 +134,8 @@ void
 tl_block_add(TlBlockWriter *writer, const TlReading *reading)
 {
     const TlValue *value = &reading->value;
-    char *head = tl_string_reserve(writer->readings, READING_BYTES_MAX + (value->type == TL_STRING ? value->length : 0));
+    char *head =
+        tl_string_reserve(writer->readings, READING_BYTES_MAX + (value->type == TL_STRING ? value->length : 0));
     TlTime lapse = reading->time - writer->last_time;
     guint step = 0;
     for (; step < 2 && lapse % 1000 == 0; step++)

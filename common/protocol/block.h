@@ -4,7 +4,9 @@
 #include "common/base/reading.h"
 #include "common/protocol/wire.h"
 
-enum { TL_PARTITIONS_MAX = 1 << 16 };
+enum {
+    TL_PARTITIONS_MAX = 1 << 16
+};
 
 typedef enum {
     TL_BLOCK_LIVE,
@@ -42,7 +44,7 @@ void tl_block_add(TlBlockWriter *writer, const TlReading *reading);
 
 typedef struct {
     TlBlockKind kind;
-    guint jobs; /* How many of the task's jobs its writer knew. */
+    guint jobs;   /* How many of the task's jobs its writer knew. */
     TlText notes; /* The source's partition count and the marks that changed, or a keyframe's index. */
     /* Only when read: */
     guint count;

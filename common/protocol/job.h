@@ -3,12 +3,15 @@
 
 #include "common/plan/plan.h"
 
-typedef enum { TL_JOB_VERSION, TL_JOB_REPLAY } TlJobKind;
+typedef enum {
+    TL_JOB_VERSION,
+    TL_JOB_REPLAY
+} TlJobKind;
 
 /* A task's jobs are only ever appended to. The first is its first version. */
 typedef struct {
     TlJobKind kind;
-    guint version; /* From 0: the one that takes over, or that the replay writes with, which is the newest. */
+    guint version;   /* From 0: the one that takes over, or that the replay writes with, which is the newest. */
     TlWindow window; /* The rest are for a replay. */
     TlMode mode;     /* TL_MODE_DEFAULT replaces. */
     char *into;      /* NULL for the task's own targets. */

@@ -10,12 +10,12 @@ typedef struct {
     guint shard_count;
     guint32 match_count;
     guint16 *match_shards;
-    TlNames *tags;         /* Of this version and all before it. */
-    guint32 *needs;        /* Tag t goes to the shards need_shards[needs[t]] up to need_shards[needs[t + 1]]. */
+    TlNames *tags;  /* Of this version and all before it. */
+    guint32 *needs; /* Tag t goes to the shards need_shards[needs[t]] up to need_shards[needs[t + 1]]. */
     guint16 *need_shards;
     guint32 plan_tag_count;
-    guint32 *plan_tags;    /* The task's number for each of the plan's tags. */
-    TlNames *identities;   /* Of the matches of this version and all before it, hashed. */
+    guint32 *plan_tags;  /* The task's number for each of the plan's tags. */
+    TlNames *identities; /* Of the matches of this version and all before it, hashed. */
     guint16 *identity_shards;
 } TlPlacement;
 

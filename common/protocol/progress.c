@@ -1,6 +1,8 @@
 #include "common/protocol/progress.h"
 
-enum { FORMAT = 1 };
+enum {
+    FORMAT = 1
+};
 
 static const char what[] = "a shard's checkpoint";
 
@@ -89,8 +91,9 @@ tl_progress_encode(const TlProgress *progress)
                             progress->replayed_to, progress->redo.from, progress->redo.to};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         tl_wire_put_signed(out, times[i]);
-    const guint64 numbers[] = {progress->rows, progress->repaired_rows, progress->removed_rows, progress->rejects,
-        (guint64)progress->offset, (guint64)progress->floor, progress->jobs_routed, progress->jobs_done};
+    const guint64 numbers[] = {progress->rows,        progress->repaired_rows,   progress->removed_rows,
+                               progress->rejects,     (guint64)progress->offset, (guint64)progress->floor,
+                               progress->jobs_routed, progress->jobs_done};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         tl_wire_put(out, numbers[i]);
     tl_keyframe_put(out, progress->latest);

@@ -1,4 +1,5 @@
-/* progress.h: a shard's checkpoint. It says, for all of time, what the shard's rows in the target were computed from. */
+/* progress.h: a shard's checkpoint. It says, for all of time, what the shard's rows in the target were computed from.
+ */
 #pragma once
 
 #include "common/protocol/keyframe.h"

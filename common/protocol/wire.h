@@ -4,7 +4,9 @@
 #include "common/base/error.h"
 #include "common/base/time.h"
 
-enum { TL_VARINT_MAX = 10 };
+enum {
+    TL_VARINT_MAX = 10
+};
 
 static inline char *
 tl_varint_write(char *out, guint64 number)
@@ -115,11 +117,10 @@ static inline gboolean
 tl_wire_begin(TlWire *wire, guint64 version, const char *what, GError **error)
 {
     guint64 found = tl_wire_get(wire);
-    return found == version ||
-           tl_fail(error, TL_ERROR_FATAL,
-                   "%s has format %" G_GUINT64_FORMAT ", and this release reads %" G_GUINT64_FORMAT
-                   "; run the release that wrote it, or a newer one",
-                   what, found, version);
+    return found == version || tl_fail(error, TL_ERROR_FATAL,
+                                       "%s has format %" G_GUINT64_FORMAT ", and this release reads %" G_GUINT64_FORMAT
+                                       "; run the release that wrote it, or a newer one",
+                                       what, found, version);
 }
 
 static inline gboolean

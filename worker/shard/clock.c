@@ -56,7 +56,8 @@ tl_clock_in_history(const TlShard *shard)
 {
     const GArray *ends = shard->options.task->history_ends;
     for (guint partition = 0; partition < ends->len; partition++)
-        if (partition >= shard->progress.marks->len || mark_at(shard, partition)->offset < g_array_index(ends, gint64, partition))
+        if (partition >= shard->progress.marks->len ||
+            mark_at(shard, partition)->offset < g_array_index(ends, gint64, partition))
             return TRUE;
     return FALSE;
 }

@@ -19,11 +19,11 @@ typedef struct {
     const TlSide *old, *new;
     TlArena *kept, *scratch;
     GString *key;
-    GArray *batches;     /* TlRows of the old side. */
-    TlNames *keys;       /* Numbers rows. */
-    GArray *rows;        /* OldRow */
+    GArray *batches; /* TlRows of the old side. */
+    TlNames *keys;   /* Numbers rows. */
+    GArray *rows;    /* OldRow */
     TlNames *reject_keys;
-    GArray *rejects;     /* OldReject */
+    GArray *rejects; /* OldReject */
     /* Rows with no key are told apart by their order within a match and time. */
     struct {
         TlTime time;
@@ -63,7 +63,8 @@ static TlText
 key_of_reject(Comparison *comparison, const TlReject *reject)
 {
     GString *key = g_string_truncate(comparison->key, 0);
-    const TlText parts[] = {tl_text(reject->reason), tl_text(reject->place), tl_text(reject->message), reject->original};
+    const TlText parts[] = {tl_text(reject->reason), tl_text(reject->place), tl_text(reject->message),
+                            reject->original};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         put_value(key, tl_string(parts[i]));
     return (TlText){key->str, key->len};
@@ -90,10 +91,11 @@ keep_old_reject(void *user, const TlReject *reject)
     if (tl_names_add(comparison->reject_keys, key_of_reject(comparison, reject)) < comparison->rejects->len)
         return;
     TlArena *arena = comparison->kept;
-    OldReject old = {.reject = {tl_arena_copy(arena, reject->reason, strlen(reject->reason)),
-                                tl_arena_copy(arena, reject->message, strlen(reject->message)),
-                                tl_arena_copy(arena, reject->place, strlen(reject->place)),
-                                {tl_arena_copy(arena, reject->original.data, reject->original.length), reject->original.length}}};
+    OldReject old = {
+        .reject = {tl_arena_copy(arena, reject->reason, strlen(reject->reason)),
+                   tl_arena_copy(arena, reject->message, strlen(reject->message)),
+                   tl_arena_copy(arena, reject->place, strlen(reject->place)),
+                   {tl_arena_copy(arena, reject->original.data, reject->original.length), reject->original.length}}};
     g_array_append_val(comparison->rejects, old);
 }
 
@@ -101,7 +103,8 @@ static void
 take_new_reject(void *user, const TlReject *reject)
 {
     Comparison *comparison = user;
-    guint32 number = comparison->old != NULL ? tl_names_find(comparison->reject_keys, key_of_reject(comparison, reject)) : TL_NONE;
+    guint32 number =
+        comparison->old != NULL ? tl_names_find(comparison->reject_keys, key_of_reject(comparison, reject)) : TL_NONE;
     if (number != TL_NONE)
         g_array_index(comparison->rejects, OldReject, number).stays = TRUE;
     else if (!comparison->how.again)
@@ -113,8 +116,10 @@ reject_rows(Comparison *comparison, const TlPlan *plan, const TlRows *rows, TlCh
 {
     static const char *const effects[] = {[TL_ADD] = "add", [TL_REPLACE] = "change", [TL_REMOVE] = "remove"};
     TlShard *shard = comparison->shard;
-    g_autofree char *message = g_strdup_printf("a late reading would %s this row, but the target cannot be rewritten; raise "
-                                               "lateness, and redo the window that status names", effects[change]);
+    g_autofree char *message =
+        g_strdup_printf("a late reading would %s this row, but the target cannot be rewritten; raise "
+                        "lateness, and redo the window that status names",
+                        effects[change]);
     g_autoptr(TlJsonWriter) writer = tl_json_writer_new(rows->schema, FALSE);
     g_autoptr(GString) place = g_string_new(NULL);
     g_autoptr(GString) original = g_string_new(NULL);
@@ -122,8 +127,9 @@ reject_rows(Comparison *comparison, const TlPlan *plan, const TlRows *rows, TlCh
         g_autofree char *time = tl_time_to_string(rows->times[row]);
         tl_matches_append_label(plan->matches, rows->matches[row], g_string_truncate(place, 0));
         g_string_append_printf(place, " at %s", time);
-        tl_json_writer_append(writer, g_string_truncate(original, 0), rows, row);
-        shard->rejects.add(shard->rejects.user, &(TlReject){"late_change", message, place->str, {original->str, original->len}});
+        tl_json_writer_row(writer, rows, row, g_string_truncate(original, 0));
+        shard->rejects.add(shard->rejects.user,
+                           &(TlReject){"late_change", message, place->str, {original->str, original->len}});
         shard->progress.redo = tl_window_hull(shard->progress.redo, (TlWindow){rows->times[row], rows->times[row] + 1});
     }
 }
@@ -139,8 +145,11 @@ send(Comparison *comparison, const TlSide *side, const TlRows *rows, TlChange ch
         return TRUE;
     }
     TlProgress *progress = &shard->progress;
-    *(change == TL_ADD ? &progress->rows : change == TL_REPLACE ? &progress->repaired_rows : &progress->removed_rows) += rows->count;
-    TlWrite write = {side->share->plan, rows, change, comparison->how.mode, comparison->how.target, shard->options.number};
+    *(change == TL_ADD       ? &progress->rows
+      : change == TL_REPLACE ? &progress->repaired_rows
+                             : &progress->removed_rows) += rows->count;
+    TlWrite write = {side->share->plan,    rows, change, comparison->how.mode, comparison->how.target,
+                     shard->options.number};
     return tl_sink_write(shard->options.sink, &write, &shard->rejects, error);
 }
 
@@ -215,8 +224,9 @@ take_new_rows(void *user, const TlRows *rows, GError **error)
                 changed[changed_count++] = remove_first ? number : row;
         }
     }
-    gboolean sent = remove_first ? remove_old(comparison, changed, changed_count, error)
-                                 : send_chosen(comparison, comparison->new, rows, changed, changed_count, TL_REPLACE, error);
+    gboolean sent = remove_first
+                        ? remove_old(comparison, changed, changed_count, error)
+                        : send_chosen(comparison, comparison->new, rows, changed, changed_count, TL_REPLACE, error);
     return sent && send_chosen(comparison, comparison->new, rows, added, added_count, TL_ADD, error);
 }
 
@@ -241,7 +251,8 @@ withdraw_the_rest(Comparison *comparison, GError **error)
 }
 
 gboolean
-tl_difference_write(TlShard *shard, const TlSide *old, const TlSide *new, TlWindow window, TlDifference how, GError **error)
+tl_difference_write(TlShard *shard, const TlSide *old, const TlSide *new, TlWindow window, TlDifference how,
+                    GError **error)
 {
     Comparison comparison = {.shard = shard, .how = how, .old = old, .new = new, .last.time = TL_TIME_MIN};
     TlReceiver keeper = {keep_old_rows, &comparison, {keep_old_reject, &comparison}};

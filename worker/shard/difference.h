@@ -12,7 +12,7 @@ typedef enum {
 
 typedef struct {
     TlWriting writing;
-    TlMode mode;        /* As in TlWrite, as is the next. */
+    TlMode mode; /* As in TlWrite, as is the next. */
     const char *target;
     gboolean again; /* With no old side: the rejects have been reported before. */
 } TlDifference;

@@ -10,8 +10,8 @@ typedef struct {
     TlShard *shard;
     TlBlockKind kind;
     TlTime horizon;
-    TlCut *cut;     /* From before these records. */
-    GArray *tags;   /* Those that have had a reading. */
+    TlCut *cut;   /* From before these records. */
+    GArray *tags; /* Those that have had a reading. */
 } Intake;
 
 static const TlLate none = {TL_TIME_MIN, TL_TIME_MAX, TL_TIME_MIN};
@@ -21,7 +21,8 @@ tl_intake_reset(TlShard *shard)
 {
     g_array_set_size(shard->late, shard->journal.tags->len);
     for (guint32 local = 0; local < shard->late->len; local++)
-        g_array_index(shard->late, TlLate, local) = (TlLate){tl_journal_tag(&shard->journal, local)->newest, none.first, none.last};
+        g_array_index(shard->late, TlLate, local) =
+            (TlLate){tl_journal_tag(&shard->journal, local)->newest, none.first, none.last};
 }
 
 void
@@ -43,15 +44,18 @@ reject_too_late(TlShard *shard, const TlReading *reading)
     const TlVersion *version = tl_task_newest(shard->options.task);
     TlText tag = tl_names_get(version->placement->tags, tl_journal_tag(&shard->journal, reading->tag)->number);
     g_autofree char *time = tl_time_to_string(reading->time);
-    g_autofree char *place = g_strdup_printf("%s/%u@%" G_GINT64_FORMAT, version->plan->source->name,
-                                             TL_POSITION_PARTITION(reading->position), TL_POSITION_OFFSET(reading->position));
+    g_autofree char *place =
+        g_strdup_printf("%s/%u@%" G_GINT64_FORMAT, version->plan->source->name,
+                        TL_POSITION_PARTITION(reading->position), TL_POSITION_OFFSET(reading->position));
     g_autoptr(GString) original = g_string_new(NULL);
     g_string_printf(original, "%s at %s: ", tag.data, time);
     tl_value_append(original, reading->value);
-    TlReject reject = {"too_late",
-                       "the reading is more than repair_horizon behind, so the rows already written from then keep their "
-                       "values; replay the window that status names",
-                       place, {original->str, original->len}};
+    TlReject reject = {
+        "too_late",
+        "the reading is more than repair_horizon behind, so the rows already written from then keep their "
+        "values; replay the window that status names",
+        place,
+        {original->str, original->len}};
     shard->rejects.add(shard->rejects.user, &reject);
 }
 
@@ -60,7 +64,8 @@ take_readings(void *user, TlReading *readings, size_t count)
 {
     Intake *intake = user;
     TlShard *shard = intake->shard;
-    for (const TlReading *reading = readings; intake->kind != TL_BLOCK_REPLAY && reading < readings + count; reading++) {
+    for (const TlReading *reading = readings; intake->kind != TL_BLOCK_REPLAY && reading < readings + count;
+         reading++) {
         TlLate *late = &g_array_index(shard->late, TlLate, reading->tag);
         if (G_UNLIKELY(late->first == none.first))
             g_array_append_vals(intake->tags, &reading->tag, 1);
@@ -85,9 +90,11 @@ freeze(Intake *intake, const TlShare *share, TlWindow window)
 {
     TlProgress *progress = &intake->shard->progress;
     TlRegion frozen = {.version = share->version, .state = TL_FROZEN, .cut = intake->cut, .known = progress->known};
-    /* With too many, the earliest one's cut stands in, which at worst lets a replay miss a row that it should remove. */
+    /* With too many, the earliest one's cut stands in, which at worst lets a replay miss a row that it should remove.
+     */
     if (tl_regions_count(progress->regions, TL_FROZEN) >= TL_DIRTY_REGIONS_MAX) {
-        frozen = *tl_region(progress->regions, tl_regions_find(progress->regions, tl_regions_hull(progress->regions, TL_FROZEN).from));
+        frozen = *tl_region(progress->regions,
+                            tl_regions_find(progress->regions, tl_regions_hull(progress->regions, TL_FROZEN).from));
         frozen.version = share->version;
     }
     progress->redo = tl_window_hull(progress->redo, tl_regions_change(progress->regions, window, TL_CLEAN, frozen));
@@ -155,7 +162,8 @@ static gboolean
 has_written(const TlProgress *progress, guint version)
 {
     for (guint i = 0; i < progress->regions->len; i++)
-        if (tl_region(progress->regions, i)->version == version && tl_region(progress->regions, i)->state != TL_UNWRITTEN)
+        if (tl_region(progress->regions, i)->version == version &&
+            tl_region(progress->regions, i)->state != TL_UNWRITTEN)
             return TRUE;
     return FALSE;
 }
@@ -169,7 +177,8 @@ mark(Intake *intake, GError **error)
             return FALSE;
     for (guint i = 0; i < intake->tags->len; i++) {
         guint32 local = g_array_index(intake->tags, guint32, i);
-        g_array_index(shard->late, TlLate, local) = (TlLate){tl_journal_tag(&shard->journal, local)->newest, none.first, none.last};
+        g_array_index(shard->late, TlLate, local) =
+            (TlLate){tl_journal_tag(&shard->journal, local)->newest, none.first, none.last};
     }
     return TRUE;
 }
@@ -187,7 +196,8 @@ take_records(Intake *intake, GError **error)
         intake->kind = block.kind;
         if (block.kind != TL_BLOCK_KEYFRAME && !tl_clock_note(shard, block.notes, error))
             return FALSE;
-        if (!tl_journal_take(&shard->journal, &shard->progress, g_queue_pop_head(&shard->waiting), &block, take_readings, intake, error))
+        if (!tl_journal_take(&shard->journal, &shard->progress, g_queue_pop_head(&shard->waiting), &block,
+                             take_readings, intake, error))
             return FALSE;
         if (shard->cache != NULL)
             tl_view_relieve(shard->cache);

@@ -82,7 +82,8 @@ static void
 add_segment(TlJournal *journal, TlSegment segment)
 {
     GArray *segments = journal->index.segments;
-    if (segments->len > 0 && segment_at(journal, segments->len - 1)->bytes < MIN(STRIDE_BYTES, journal->memory / 8) / 16) {
+    if (segments->len > 0 &&
+        segment_at(journal, segments->len - 1)->bytes < MIN(STRIDE_BYTES, journal->memory / 8) / 16) {
         join(segment_at(journal, segments->len - 1), &segment);
         return;
     }
@@ -156,7 +157,8 @@ tl_journal_take(TlJournal *journal, TlProgress *progress, TlRecord *record, cons
                 void *user, GError **error)
 {
     TlKeyframe keyframe;
-    gboolean sound = index_record(&(Taking){journal, take, user}, record->offset, record->size, block, &keyframe, error);
+    gboolean sound =
+        index_record(&(Taking){journal, take, user}, record->offset, record->size, block, &keyframe, error);
     if (sound && keyframe.offset >= 0 && keyframe.as_of >= progress->floor) {
         if (keyframe.time > progress->base.time)
             add_keyframe(journal, keyframe);
@@ -181,7 +183,8 @@ restore_index(void *user, gint64 offset, const void *data, size_t size, GError *
     TlJournal *journal = user;
     TlBlock block;
     TlKeyframe keyframe;
-    if (!tl_block_open(&block, data, size, error) || !tl_keyframe_decode(block.notes, offset, &keyframe, &journal->index, error))
+    if (!tl_block_open(&block, data, size, error) ||
+        !tl_keyframe_decode(block.notes, offset, &keyframe, &journal->index, error))
         return FALSE;
     for (guint i = 0; i < journal->index.newest->len; i++) {
         TlNewest newest = g_array_index(journal->index.newest, TlNewest, i);
@@ -227,7 +230,8 @@ tl_journal_recover(TlJournal *journal, const TlProgress *progress, GError **erro
 {
     TlKeyframe latest = progress->latest;
     journal->recent_from = progress->offset;
-    if (latest.offset >= 0 && !tl_journal_read(journal, latest.offset, latest.offset + 1, restore_index, journal, error))
+    if (latest.offset >= 0 &&
+        !tl_journal_read(journal, latest.offset, latest.offset + 1, restore_index, journal, error))
         return FALSE;
     if (!tl_journal_read(journal, latest.as_of, progress->offset, index_again, journal, error))
         return FALSE;
@@ -243,7 +247,8 @@ tl_journal_read(const TlJournal *journal, gint64 from, gint64 to, TlRecordFunc t
         return FALSE;
     for (const GList *link = to > older_to ? journal->recent.head : NULL; link != NULL; link = link->next) {
         const TlRecord *record = link->data;
-        if (record->offset >= from && record->offset < to && !take(user, record->offset, record->data, record->size, error))
+        if (record->offset >= from && record->offset < to &&
+            !take(user, record->offset, record->data, record->size, error))
             return FALSE;
     }
     return TRUE;
@@ -267,7 +272,8 @@ bytes_between(const TlJournal *journal, TlWindow window)
         const TlSegment *segment = segment_at(journal, i);
         TlWindow part = tl_window_overlap(window, segment->times);
         if (!tl_window_is_empty(part))
-            bytes += (double)segment->bytes * (double)(part.to - part.from) / (double)(segment->times.to - segment->times.from);
+            bytes += (double)segment->bytes * (double)(part.to - part.from) /
+                     (double)(segment->times.to - segment->times.from);
     }
     return bytes;
 }

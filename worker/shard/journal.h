@@ -54,7 +54,8 @@ gboolean tl_journal_recover(TlJournal *journal, const TlProgress *progress, GErr
 gboolean tl_journal_take(TlJournal *journal, TlProgress *progress, TlRecord *record, const TlBlock *block,
                          TlBlockFunc take, void *user, GError **error);
 
-gboolean tl_journal_read(const TlJournal *journal, gint64 from, gint64 to, TlRecordFunc take, void *user, GError **error);
+gboolean tl_journal_read(const TlJournal *journal, gint64 from, gint64 to, TlRecordFunc take, void *user,
+                         GError **error);
 
 /* The hull of the times of all its readings. */
 TlWindow tl_journal_times(const TlJournal *journal);

@@ -6,7 +6,9 @@
 #include "worker/shard/dirt.h"
 
 /* While late readings keep coming, each advance leaves one more region to repair, so they are made fewer. */
-enum { CROWDED_REGIONS = 4 };
+enum {
+    CROWDED_REGIONS = 4
+};
 #define CROWDED_PACE (500 * TL_MILLISECOND)
 
 /* The first rows that are unwritten though they need no reading from known on. FALSE if there are none. */
@@ -57,7 +59,9 @@ oldest_needed(const TlShard *shard)
     for (guint i = 0; i < progress->regions->len; i++) {
         const TlRegion *region = tl_region(progress->regions, i);
         if (region->state == TL_UNWRITTEN)
-            oldest = MIN(oldest, tl_reach_readings(tl_shard_share(shard, region->version)->plan, tl_region_window(progress->regions, i)).from);
+            oldest = MIN(oldest, tl_reach_readings(tl_shard_share(shard, region->version)->plan,
+                                                   tl_region_window(progress->regions, i))
+                                     .from);
     }
     return oldest;
 }
@@ -128,7 +132,8 @@ mark_provisional(TlShard *shard, TlShare *share, TlTime to, GError **error)
     for (guint32 place = 0; !share->frames && place < share->all.count; place++)
         tl_dirt_add(share, place, from, to);
 
-    TlRegion dirty = {.version = share->version, .state = TL_DIRTY, .cut = tl_clock_cut(shard), .known = progress->known};
+    TlRegion dirty = {
+        .version = share->version, .state = TL_DIRTY, .cut = tl_clock_cut(shard), .known = progress->known};
     tl_regions_change(progress->regions, (TlWindow){from, to}, TL_CLEAN, dirty);
     tl_regions_change(progress->regions, (TlWindow){progress->known, to}, TL_UNWRITTEN, dirty);
     g_rc_box_release(dirty.cut);

@@ -15,7 +15,8 @@ write_unrewritable(TlShard *shard, const TlSide *old, const TlSide *new, TlWindo
     if (old->cut->offset < shard->changed_offset &&
         !tl_difference_write(shard, old, &then, rows, (TlDifference){.writing = TL_WRITE_NOTHING}, error))
         return FALSE;
-    return !new->share->provisional || tl_difference_write(shard, &then, new, rows, (TlDifference){.writing = TL_WRITE_ADDITIONS}, error);
+    return !new->share->provisional ||
+           tl_difference_write(shard, &then, new, rows, (TlDifference){.writing = TL_WRITE_ADDITIONS}, error);
 }
 
 /* Repairs a piece of the region, whose end comes nearer if it is more than a step's worth. */

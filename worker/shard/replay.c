@@ -54,7 +54,8 @@ replay_piece(TlShard *shard, const TlJob *job, const TlRegion *region, TlWindow 
         return TRUE;
 
     g_auto(TlSide) new = {.share = tl_shard_share(shard, job->version), .known = progress->known};
-    g_auto(TlSide) written = {.share = tl_shard_share(shard, region->version), .cut = region->cut,
+    g_auto(TlSide) written = {.share = tl_shard_share(shard, region->version),
+                              .cut = region->cut,
                               .known = region->cut != NULL ? region->known : progress->known};
     gboolean unchanged = region->state == TL_CLEAN && region->version == job->version;
     TlSide *old = owns && region->state != TL_UNWRITTEN && !unchanged ? &written : NULL;
@@ -78,7 +79,8 @@ gboolean
 tl_replay_step(TlShard *shard, gboolean *busy, GError **error)
 {
     TlProgress *progress = &shard->progress;
-    while (progress->jobs_done < progress->jobs_routed && tl_task_job(shard->options.task, progress->jobs_done)->kind == TL_JOB_VERSION)
+    while (progress->jobs_done < progress->jobs_routed &&
+           tl_task_job(shard->options.task, progress->jobs_done)->kind == TL_JOB_VERSION)
         progress->jobs_done++;
     *busy = progress->jobs_done < progress->jobs_routed && !tl_clock_in_history(shard);
     if (!*busy)
@@ -105,7 +107,10 @@ tl_replay_progress(const TlShard *shard)
     const TlProgress *progress = &shard->progress;
     if (progress->replayed_to == TL_TIME_MIN)
         return 0;
-    TlWindow window = tl_window_overlap(tl_task_job(shard->options.task, progress->jobs_done)->window, tl_journal_times(&shard->journal));
-    double done = tl_window_is_empty(window) ? 1 : (double)(progress->replayed_to - window.from) / (double)(window.to - window.from);
+    TlWindow window = tl_window_overlap(tl_task_job(shard->options.task, progress->jobs_done)->window,
+                                        tl_journal_times(&shard->journal));
+    double done = tl_window_is_empty(window)
+                      ? 1
+                      : (double)(progress->replayed_to - window.from) / (double)(window.to - window.from);
     return CLAMP(done, 0, 1);
 }

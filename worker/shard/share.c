@@ -135,7 +135,8 @@ tl_choice_add(TlChoice *choice, const TlShare *share, guint32 place)
 TlMatchSet
 tl_share_matches(const TlShare *share, const TlChoice *choice)
 {
-    return choice != NULL ? (TlMatchSet){(const guint32 *)(void *)choice->numbers->data, choice->numbers->len} : share->all;
+    return choice != NULL ? (TlMatchSet){(const guint32 *)(void *)choice->numbers->data, choice->numbers->len}
+                          : share->all;
 }
 
 guint8 *

@@ -64,7 +64,8 @@ load_own(TlShard *shard, TlSide *side, TlWindow *rows, GError **error)
     TlJournal *journal = &shard->journal;
     TlWindow readings = readings_for(side, *rows);
     guint8 *wanted = tl_share_wanted(side->share, side->choice, journal);
-    side->view = side->own = tl_view_open(journal, &shard->progress, readings.from, side->cut, wanted, journal->memory / 4, error);
+    side->view = side->own =
+        tl_view_open(journal, &shard->progress, readings.from, side->cut, wanted, journal->memory / 4, error);
     guint64 bytes = 2 * tl_journal_stride(journal);
     TlTime least = readings_for(side, (TlWindow){rows->from, rows->from + 1}).to;
     TlTime most = MIN(readings.to, tl_journal_reach(journal, MAX(rows->from, readings.from), bytes));
@@ -126,7 +127,8 @@ tl_frame_starts(TlShard *shard, TlShare *share, const TlChoice *choice, TlTime t
     TlTime from = time;
     for (TlTime back = TL_MINUTE; further->places->len > 0 && from > earliest; back *= 8) {
         from = MAX(time - back, earliest);
-        g_autoptr(TlView) view = tl_view_open(journal, &shard->progress, from, NULL, tl_share_wanted(share, further, journal), journal->memory / 4, error);
+        g_autoptr(TlView) view = tl_view_open(journal, &shard->progress, from, NULL,
+                                              tl_share_wanted(share, further, journal), journal->memory / 4, error);
         if (view == NULL || !tl_view_extend(view, time, time, error))
             return FALSE;
         tl_choice_free(further);

@@ -46,14 +46,15 @@ struct TlShard {
     TlView *cache; /* The readings around the live rows; NULL until they are needed. */
     TlTime advanced_at;
 
-    /* Repairs go in sweeps from the past to the present, with a pause between them that grows while they keep coming. */
+    /* Repairs go in sweeps from the past to the present, with a pause between them that grows while they keep coming.
+     */
     struct {
         gboolean running;
         TlTime cursor, due_at, ended_at, pause;
     } sweep;
     TlTime next_trim;
 
-    TlRejects rejects; /* The options', counted. */
+    TlRejects rejects;              /* The options', counted. */
     TlSnapshot proposed, committed; /* On its way to the sink, and there. */
 };
 
@@ -67,7 +68,9 @@ tl_shard_share(const TlShard *shard, guint version)
 static inline const TlClusterSpec *
 tl_shard_spec(const TlShard *shard)
 {
-    return &tl_task_version(shard->options.task, tl_task_job(shard->options.task, shard->progress.jobs_routed - 1)->version)->plan->cluster;
+    return &tl_task_version(shard->options.task,
+                            tl_task_job(shard->options.task, shard->progress.jobs_routed - 1)->version)
+                ->plan->cluster;
 }
 
 /* A step's work is bounded, so that transactions stay short and shards take turns. */
@@ -78,4 +81,6 @@ tl_shard_rows_per_step(const TlShard *shard)
 }
 
 /* A checkpoint holds at most about this many dirty regions. */
-enum { TL_DIRTY_REGIONS_MAX = 24 };
+enum {
+    TL_DIRTY_REGIONS_MAX = 24
+};

@@ -4,7 +4,9 @@
 #include "worker/shard/clock.h"
 #include "worker/shard/side.h"
 
-enum { TRIMS_PER_HORIZON = 16 };
+enum {
+    TRIMS_PER_HORIZON = 16
+};
 
 static void
 append_keyframe(TlShard *shard)
@@ -41,7 +43,8 @@ raise_floor(TlShard *shard, GError **error)
     TlProgress *progress = &shard->progress;
     TlTime horizon = tl_clock_horizon(shard), needed = horizon;
     gint64 oldest_cut = progress->offset;
-    if (horizon < shard->next_trim || tl_journal_keyframe(&shard->journal, progress, horizon, oldest_cut).time <= progress->base.time)
+    if (horizon < shard->next_trim ||
+        tl_journal_keyframe(&shard->journal, progress, horizon, oldest_cut).time <= progress->base.time)
         return TRUE;
     shard->next_trim = horizon + tl_shard_spec(shard)->repair_horizon / TRIMS_PER_HORIZON;
 

@@ -129,7 +129,8 @@ tl_view_open(TlJournal *journal, const TlProgress *progress, TlTime from, const 
         keyframe = progress->base;
     Loading loading = {view, cut != NULL && keyframe.as_of > cut->offset};
     view->covers = TL_ALL_TIME;
-    if (keyframe.offset >= 0 && !tl_journal_read(journal, keyframe.offset, keyframe.offset + 1, load_keyframe, &loading, error))
+    if (keyframe.offset >= 0 &&
+        !tl_journal_read(journal, keyframe.offset, keyframe.offset + 1, load_keyframe, &loading, error))
         return NULL;
     view->covers = view->needed;
     return g_steal_pointer(&view);
@@ -195,7 +196,8 @@ next_run(TlView *view, guint *next, gint64 *from, gint64 *to)
     const GArray *segments = view->journal->index.segments;
     view->until = look_until(view);
     guint64 bytes = 0, gap = 0, beyond = 0;
-    for (guint i = *next; i < segments->len && gap <= GAP_BYTES && beyond <= BEYOND_BYTES && bytes <= view->budget; i++) {
+    for (guint i = *next; i < segments->len && gap <= GAP_BYTES && beyond <= BEYOND_BYTES && bytes <= view->budget;
+         i++) {
         const TlSegment *segment = &g_array_index(segments, TlSegment, i);
         if (!has_news(view, segment->times, segment->to)) {
             gap += bytes > 0 ? segment->bytes : 0;
