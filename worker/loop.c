@@ -228,9 +228,9 @@ take_turn(Loop *loop, TlTime *wait, GError **error)
 {
     if (!follow_record(loop, error))
         return FALSE;
-    TlTime rest = loop->stopped ? TL_MINUTE : loop->retry_at - g_get_monotonic_time();
-    if (rest > 0) {
-        *wait = rest;
+    TlTime backoff = loop->stopped ? TL_MINUTE : loop->retry_at - g_get_monotonic_time();
+    if (backoff > 0) {
+        *wait = backoff;
         return loop->public.group == NULL || poll_group(loop, error);
     }
     if ((loop->public.group == NULL && !join_group(loop, error)) || !load_jobs(loop, error) ||
@@ -287,6 +287,14 @@ recover(Loop *loop, const GError *error)
     loop->retry_at = g_get_monotonic_time() + loop->backoff;
 }
 
+static void
+rest(Loop *loop, TlTime wait)
+{
+    TlTime limit = loop->public.group != NULL ? tl_kafka_group_hasten(loop->public.group) : wait;
+    if (wait > 0)
+        tl_bell_wait(&loop->bell, g_get_monotonic_time() + MIN(wait, limit));
+}
+
 static void *
 run(void *data)
 {
@@ -298,8 +306,8 @@ run(void *data)
             recover(loop, error);
         else if (error != NULL)
             close_state(loop);
-        else if (wait > 0)
-            tl_bell_wait(&loop->bell, g_get_monotonic_time() + wait);
+        else
+            rest(loop, wait);
     }
     g_autoptr(GError) error = NULL;
     if (g_atomic_int_get(&loop->ending) == END_WITH_COMMIT && !commit(loop, &error))

@@ -9,6 +9,8 @@ enum {
     LEAVE_WAIT = 1000 * TL_MILLISECOND,
     SEEK_WAIT = 5 * TL_SECOND,
     STABLE_WAIT = 30 * TL_SECOND,
+    UNSETTLED_FOR = 2 * TL_SECOND, /* After a rebalance, another is likely. */
+    NUDGE_INTERVAL = 50 * TL_MILLISECOND,
     RETRY_MS = 5,
 };
 
@@ -24,6 +26,7 @@ struct TlKafkaGroup {
     rd_kafka_queue_t *events;
     GArray *partitions; /* Partition */
     guint rebalances;
+    gint64 rebalanced_at;
     gboolean held, changed, leaving, broken;
     GError *error; /* From a rebalance. */
 };
@@ -99,6 +102,7 @@ assign(TlKafkaGroup *group, TlKafkaPartitions *given)
     rd_kafka_pause_partitions(handle_of(group), given);
     seek_retained(group);
     group->rebalances++;
+    group->rebalanced_at = g_get_monotonic_time();
     return rd_kafka_incremental_assign(handle_of(group), given);
 }
 
@@ -148,7 +152,7 @@ new_client(TlKafkaGroup *group, GError **error)
 {
     const TlKafkaGroupOptions *options = &group->options;
     const char *const defaults[] = {
-        TL_KAFKA_INTAKE_DEFAULTS, "session.timeout.ms", "6000", "heartbeat.interval.ms", "500",
+        TL_KAFKA_INTAKE_DEFAULTS, "session.timeout.ms", "6000", "heartbeat.interval.ms", "200",
         "topic.metadata.refresh.interval.ms", "5000",
         options->large_records ? "max.partition.fetch.bytes" : NULL, "1048576", NULL,
     };
@@ -319,6 +323,17 @@ tl_kafka_group_poll(TlKafkaGroup *group, TlKafkaTake take, void *user, GError **
     return (!group->changed || apply_changes(group, error)) &&
            tl_kafka_intake_drain(&group->intake, 0, take, user, error) && check_ranges(group, error) &&
            serve_events(group, error) && (!group->changed || apply_changes(group, error));
+}
+
+/* A heartbeat is how a member hears of a rebalance, and the library sends one only when its main thread wakes: once a
+ * second, unless some question such as this wakes it. */
+TlTime
+tl_kafka_group_hasten(TlKafkaGroup *group)
+{
+    if (g_get_monotonic_time() - group->rebalanced_at > UNSETTLED_FOR)
+        return TL_TIME_MAX;
+    rd_kafka_mem_free(handle_of(group), rd_kafka_memberid(handle_of(group)));
+    return NUDGE_INTERVAL;
 }
 
 gboolean

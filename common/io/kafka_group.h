@@ -34,6 +34,10 @@ TlKafka *tl_kafka_group_client(const TlKafkaGroup *group);
 gboolean tl_kafka_group_poll(TlKafkaGroup *group, TlKafkaTake take, void *user, GError **error);
 gboolean tl_kafka_group_broken(const TlKafkaGroup *group);
 
+/* Speeds up rebalances that follow each other, as when members start together. Call it before sleeping, and sleep no
+ * longer than it says. */
+TlTime tl_kafka_group_hasten(TlKafkaGroup *group);
+
 /* How many assignments it has had, empty ones too. A topic that gains partitions brings one to every member. */
 guint tl_kafka_group_rebalances(const TlKafkaGroup *group);
 
