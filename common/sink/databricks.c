@@ -53,7 +53,7 @@ call(TlWarehouse *warehouse, const char *id, const char *body, GError **error)
     request.body = tl_text(body != NULL ? body : "");
     g_autoptr(TlHttpResponse) response = tl_http_send(warehouse->http, &request, error);
     g_autoptr(json_t) answer = response != NULL ? tl_http_json(response) : NULL;
-    if (json_is_string(json_object_get(answer, "statement_id")) && response->status == 200)
+    if (response != NULL && response->status == 200 && json_is_string(json_object_get(answer, "statement_id")))
         return g_steal_pointer(&answer);
     if (response != NULL)
         tl_http_refused(&request, response, error);

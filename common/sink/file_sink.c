@@ -30,12 +30,13 @@ typedef struct {
     TlSink sink;
     TlSinkOptions options;
     TlFileStore *store;
-    TlLedger *ledger;    /* NULL in a bounded run. */
-    TlLake *lake;        /* NULL but in a lakehouse. */
-    gboolean single;     /* Whether one file or stream takes every row. */
-    char *single_key;    /* That file's, if it is one. */
-    GPtrArray *targets;  /* In order of first appearance. */
-    GHashTable *by_name; /* The same, as a set. */
+    TlLedger *ledger;      /* NULL in a bounded run. */
+    TlLake *lake;          /* NULL but in a lakehouse. */
+    gboolean single;       /* Whether one file or stream takes every row. */
+    char *single_key;      /* That file's, if it is one. */
+    GPtrArray *targets;    /* In order of first appearance. */
+    GHashTable *by_name;   /* The same, as a set. */
+    GHashTable *part_keys; /* Those given out since the last commit. */
     const TlPlan *newest_plan;
 } FileSink;
 
@@ -138,38 +139,6 @@ add_target(FileSink *self, const Target *like, TlSpool *stream)
     return target;
 }
 
-static gboolean
-deliver(FileSink *self, const Encoded *encoded, Delivery *delivery, GError **error)
-{
-    const Target like = {delivery->path, encoded->shard, encoded->plan, .dataset = (char *)encoded->dataset};
-    Target *target = g_hash_table_lookup(self->by_name, &like);
-    /* In the cluster, shards that share a target each have a part of it open. */
-    guint sharers = self->ledger != NULL && !self->options.scheduled ? MAX(encoded->plan->cluster.shards, 1) : 1;
-    if (target == NULL && !tl_targets_admit(self->targets->len / sharers, error))
-        return FALSE;
-    return tl_draft_add((target != NULL ? target : add_target(self, &like, NULL))->draft, &delivery->piece, error);
-}
-
-static gboolean
-stage(TlSink *sink, void *data, G_GNUC_UNUSED const TlRejects *rejects, GError **error)
-{
-    FileSink *self = (FileSink *)sink;
-    Encoded *encoded = data;
-    gboolean staged = TRUE;
-    for (guint i = 0; staged && i < encoded->count; i++)
-        staged = deliver(self, encoded, &encoded->deliveries[i], error);
-    if (encoded->plan->bundle->now > self->newest_plan->bundle->now)
-        self->newest_plan = encoded->plan;
-    discard(encoded);
-    return staged;
-}
-
-static gboolean
-flush(G_GNUC_UNUSED TlSink *sink, G_GNUC_UNUSED const TlRejects *rejects, G_GNUC_UNUSED GError **error)
-{
-    return TRUE;
-}
-
 /* A run that is repeated lands the same names, which a table does not load again. */
 static char *
 name_by_content(const FileSink *self, TlSpool *content, GError **error)
@@ -183,9 +152,9 @@ name_by_content(const FileSink *self, TlSpool *content, GError **error)
     return g_strdup_printf("part-%.*s", CONTENT_HASH_DIGITS, g_checksum_get_string(hash));
 }
 
-/* keys has those of the commit so far: two versions of a task may each have a part in one folder. */
+/* One commit can have several parts in a folder: from two versions of the task, or after make_room. */
 static gboolean
-finish_part(FileSink *self, Target *target, GHashTable *keys, GError **error)
+finish_part(FileSink *self, Target *target, GError **error)
 {
     target->content = tl_draft_finish(target->draft, NULL, NULL, error);
     if (target->content == NULL)
@@ -196,11 +165,11 @@ finish_part(FileSink *self, Target *target, GHashTable *keys, GError **error)
         return FALSE;
     const char *extension = tl_format_names[self->options.destination.format];
     target->key = g_strdup_printf("%s/%s.%s", target->path, name, extension);
-    for (guint number = 2; g_hash_table_contains(keys, target->key); number++) {
+    for (guint number = 2; g_hash_table_contains(self->part_keys, target->key); number++) {
         g_free(target->key);
-        target->key = g_strdup_printf("%s/%s_%u.%s", target->path, name, number, extension);
+        target->key = g_strdup_printf("%s/%s_%04u.%s", target->path, name, number, extension);
     }
-    return g_hash_table_add(keys, target->key);
+    return g_hash_table_add(self->part_keys, g_strdup(target->key));
 }
 
 static gboolean
@@ -233,6 +202,61 @@ place(FileSink *self, const Target *target, json_t *published, GError **error)
     return self->store->ops->put(self->store, target->key, target->content, NULL, error);
 }
 
+/* Finishes every open file before it places any. */
+static gboolean
+close_targets(FileSink *self, json_t *published, GError **error)
+{
+    g_autoptr(GPtrArray) targets = g_steal_pointer(&self->targets);
+    self->targets = g_ptr_array_new_with_free_func(free_target);
+    g_hash_table_remove_all(self->by_name);
+    for (guint i = 0; i < targets->len; i++)
+        if (!(writes_parts(self) ? finish_part : finish_file)(self, targets->pdata[i], error))
+            return FALSE;
+    for (guint i = 0; i < targets->len; i++)
+        if (!place(self, targets->pdata[i], published, error))
+            return FALSE;
+    return TRUE;
+}
+
+/* A live task, which may be working through years of dated folders, can close its parts and start others. */
+static gboolean
+make_room(FileSink *self, GError **error)
+{
+    if (self->targets->len == TL_TARGETS_MAX && self->ledger != NULL && writes_parts(self))
+        return close_targets(self, NULL, error);
+    return tl_targets_admit(self->targets->len, error);
+}
+
+static gboolean
+deliver(FileSink *self, const Encoded *encoded, Delivery *delivery, GError **error)
+{
+    const Target like = {delivery->path, encoded->shard, encoded->plan, .dataset = (char *)encoded->dataset};
+    Target *target = g_hash_table_lookup(self->by_name, &like);
+    if (target == NULL && !make_room(self, error))
+        return FALSE;
+    return tl_draft_add((target != NULL ? target : add_target(self, &like, NULL))->draft, &delivery->piece, error);
+}
+
+static gboolean
+stage(TlSink *sink, void *data, G_GNUC_UNUSED const TlRejects *rejects, GError **error)
+{
+    FileSink *self = (FileSink *)sink;
+    Encoded *encoded = data;
+    gboolean staged = TRUE;
+    for (guint i = 0; staged && i < encoded->count; i++)
+        staged = deliver(self, encoded, &encoded->deliveries[i], error);
+    if (encoded->plan->bundle->now > self->newest_plan->bundle->now)
+        self->newest_plan = encoded->plan;
+    discard(encoded);
+    return staged;
+}
+
+static gboolean
+flush(G_GNUC_UNUSED TlSink *sink, G_GNUC_UNUSED const TlRejects *rejects, G_GNUC_UNUSED GError **error)
+{
+    return TRUE;
+}
+
 static gboolean
 load(FileSink *self, const json_t *published, GError **error)
 {
@@ -262,22 +286,10 @@ static gboolean
 commit(TlSink *sink, const TlCheckpoint *checkpoints, guint count, GError **error)
 {
     FileSink *self = (FileSink *)sink;
-    g_autoptr(GHashTable) shards = g_hash_table_new(NULL, NULL), keys = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < count; i++)
-        g_hash_table_add(shards, GUINT_TO_POINTER(checkpoints[i].shard));
-    g_autoptr(GPtrArray) targets = g_steal_pointer(&self->targets);
-    self->targets = g_ptr_array_new_with_free_func(free_target);
-    g_hash_table_remove_all(self->by_name);
-    for (guint i = 0; i < targets->len; i++) {
-        Target *target = targets->pdata[i];
-        g_assert(self->ledger == NULL || g_hash_table_contains(shards, GUINT_TO_POINTER(target->shard)));
-        if (writes_parts(self) ? !finish_part(self, target, keys, error) : !finish_file(self, target, error))
-            return FALSE;
-    }
     g_autoptr(json_t) published = json_array();
-    for (guint i = 0; i < targets->len; i++)
-        if (!place(self, targets->pdata[i], published, error))
-            return FALSE;
+    if (!close_targets(self, published, error))
+        return FALSE;
+    g_hash_table_remove_all(self->part_keys);
     return (self->ledger == NULL || tl_ledger_commit(self->ledger, checkpoints, count, published, error)) &&
            load(self, published, error);
 }
@@ -300,6 +312,7 @@ free_file_sink(TlSink *sink)
 {
     FileSink *self = (FileSink *)sink;
     g_hash_table_unref(self->by_name);
+    g_hash_table_unref(self->part_keys);
     g_ptr_array_unref(self->targets);
     g_clear_pointer(&self->ledger, tl_ledger_free);
     g_clear_pointer(&self->lake, tl_lake_free);
@@ -389,6 +402,7 @@ tl_file_sink_open(const TlSinkOptions *options, GError **error)
                        .single = single,
                        .targets = g_ptr_array_new_with_free_func(free_target),
                        .by_name = g_hash_table_new(hash_target, same_target),
+                       .part_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .newest_plan = options->plan};
     if (single ? open_single(self, options->path, error) : open_endpoint(self, error))
         return &self->sink;

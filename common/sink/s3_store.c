@@ -192,7 +192,7 @@ get_object(TlFileStore *store, const char *key, gboolean to_extend, GBytes **byt
     S3Store *self = (S3Store *)store;
     g_auto(Call) call = prepare(self, "GET", key, NULL, NULL, tl_text(""));
     g_autoptr(TlHttpResponse) response = tl_file_store_download(store, self->http, &call.request, bytes, error);
-    if ((response == NULL || !has_error(response, "NoSuchKey")) && !succeeded(&call, response, error))
+    if (response == NULL || (!has_error(response, "NoSuchKey") && !succeeded(&call, response, error)))
         return FALSE;
     if (to_extend && (*bytes == NULL || response->etag != NULL))
         g_hash_table_insert(self->conditions, g_strdup(key),
