@@ -1,8 +1,8 @@
-/* The schedule or the frame finder says when rows are; this file numbers them within their pages, and has them sampled. */
+/* The row times or the frame finder say when rows are; this file numbers them within their pages, and has them sampled. */
 #include "common/engine/sampler.h"
 
 #include "common/engine/frames.h"
-#include "common/engine/schedule.h"
+#include "common/engine/row_times.h"
 
 enum { BATCH_ROWS = 1024 };
 
@@ -14,7 +14,7 @@ typedef struct {
 struct TlSampler {
     const TlPlan *plan;
     guint32 *hints;
-    TlSchedule *schedule; /* One of these two is NULL. */
+    TlRowTimes *row_times; /* One of these two is NULL. */
     TlFrameFinder *finder;
     GArray *page_counts; /* By member of the set; NULL unless an input is the index. */
 
@@ -34,7 +34,7 @@ tl_sampler_new(const TlPlan *plan)
     if (plan->timeline->kind == TL_ROWS_FRAMES)
         sampler->finder = tl_frame_finder_new(plan, sampler->hints);
     else
-        sampler->schedule = tl_schedule_new(plan);
+        sampler->row_times = tl_row_times_new(plan);
     for (guint i = 0; i < plan->input_count && sampler->page_counts == NULL; i++)
         if (plan->inputs[i].kind == TL_INPUT_INDEX)
             sampler->page_counts = g_array_new(FALSE, TRUE, sizeof(PageCount));
@@ -46,7 +46,7 @@ tl_sampler_free(TlSampler *sampler)
 {
     if (sampler == NULL)
         return;
-    tl_schedule_free(sampler->schedule);
+    tl_row_times_free(sampler->row_times);
     tl_frame_finder_free(sampler->finder);
     g_clear_pointer(&sampler->page_counts, g_array_unref);
     g_free(sampler->hints);
@@ -68,14 +68,14 @@ tl_sampler_start(TlSampler *sampler, const TlSlice *slice, TlMatchSet matches, T
     if (sampler->finder != NULL)
         sampler->frames = tl_frames_find(sampler->finder, slice, matches, window, &sampler->frame_count);
     else
-        tl_schedule_start(sampler->schedule, slice, matches, window);
+        tl_row_times_start(sampler->row_times, slice, matches, window);
 }
 
 static size_t
 take_rows(TlSampler *sampler, TlTime *times, guint32 *members)
 {
-    if (sampler->schedule != NULL)
-        return tl_schedule_take(sampler->schedule, BATCH_ROWS, times, members);
+    if (sampler->row_times != NULL)
+        return tl_row_times_take(sampler->row_times, BATCH_ROWS, times, members);
     size_t count = MIN(sampler->frame_count, BATCH_ROWS);
     for (size_t row = 0; row < count; row++, sampler->frames++) {
         times[row] = sampler->frames->start;

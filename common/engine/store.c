@@ -116,6 +116,16 @@ keep_text(TlArena *texts, TlText text, const TlPoint *before)
     return stored;
 }
 
+TlPoint
+tl_point_new(const TlReading *reading, const TlPoint *before, TlArena *texts)
+{
+    TlValue value = reading->value;
+    TlPoint point = {.time = reading->time, .type = value.type, .quality = value.quality, .integer = value.integer};
+    if (value.type == TL_STRING)
+        point.text = keep_text(texts, tl_value_text(value), before);
+    return point;
+}
+
 static inline void
 add_one(TlStore *store, const TlReading *reading)
 {
@@ -135,20 +145,15 @@ add_one(TlStore *store, const TlReading *reading)
         track->last = TL_TIME_MAX;
     }
 
-    TlValue value = reading->value;
-    TlPoint point = {.time = reading->time, .type = value.type, .quality = value.quality, .integer = value.integer};
-    if (value.type == TL_STRING) {
-        point.text = keep_text(store->texts, tl_value_text(value), count > 0 ? &track->points[count - 1] : NULL);
-        store->has_text = TRUE;
-    }
-    track->points[count] = point;
+    track->points[count] = tl_point_new(reading, count > 0 ? &track->points[count - 1] : NULL, store->texts);
+    store->has_text |= reading->value.type == TL_STRING;
     __builtin_prefetch(track->points + count + 4, 1);
     if (store->keep_positions)
         track->positions[count] = reading->position;
     track->count++;
 }
 
-void
+__attribute__((flatten)) void
 tl_store_add(TlStore *store, const TlReading *readings, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -4,6 +4,9 @@
 #include "common/base/reading.h"
 #include "common/engine/slice.h"
 
+/* The reading as a point, which shares the text of before (or NULL) if that is the same, or else copies it. */
+TlPoint tl_point_new(const TlReading *reading, const TlPoint *before, TlArena *texts);
+
 typedef struct TlStore TlStore;
 
 /* Without keep_positions, which costs 8 bytes a reading, the one added later wins a tie of tag and time. */

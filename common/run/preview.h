@@ -14,7 +14,7 @@ typedef struct {
  *
  *   columns        [{name, type, key}]
  *   rows           [[cell, ...]], with times as ISO 8601 text, and an int64 beyond 2^53 as text
- *   targets        [{name, rows}]
+ *   targets        [{name, rows}], the first few of target_count
  *   examined_rows  how many rows the other members speak of
  *   sampled        true if it stopped before the end of the source
  *   readings, unused_readings, records
@@ -24,5 +24,5 @@ typedef struct {
  *   unmapped       [text]
  *   unseen_tags    {count, names}
  *   unknown_tags   [{tag, near}]: tags in the source that the task does not use; near is an unseen one, or null
- *   rejects        {count, examples: [{reason, message, place}]} */
+ *   rejects        {count, reasons, examples: [{reason, message, place}]} */
 json_t *tl_preview(const TlPlan *plan, const TlPreviewOptions *options, GError **error);

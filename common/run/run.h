@@ -27,7 +27,7 @@ typedef struct {
     /* Or it gives its rows to this, on one thread. FALSE with no error ends the run early, and is no failure. */
     TlRowsFunc rows;
 
-    void *user; /* For rows and progress. */
+    void *user;                                                  /* For rows and progress. */
     void (*progress)(void *user, const TlRunProgress *progress); /* A few times a second, after the first moments. */
     TlRejects rejects;
     const gint *cancel;      /* Once another thread or a signal sets it, the run fails soon, with nothing committed. */
@@ -54,6 +54,10 @@ typedef struct {
 TlRunResult *tl_run_result_new(void);
 void tl_run_result_free(TlRunResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlRunResult, tl_run_result_free)
+
+/* rows, readings, unused_readings, records, empty_messages, conflicts, spilled_bytes, and as in preview.h not_good,
+ * lookup_misses, unmapped and unseen_tags; and rejects {count, reasons: {reason: count}}. The caller owns it. */
+json_t *tl_run_result_to_json(const TlRunResult *result);
 
 /* Adds to result, on failure too. Rejects are no failure. */
 gboolean tl_run(const TlRunOptions *options, TlRunResult *result, GError **error);
