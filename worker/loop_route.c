@@ -133,7 +133,7 @@ routing_commit(void *state, GError **error)
         !tl_router_flush(routing->router, g_get_real_time(), routing->partition_count, &changed, error) ||
         !tl_outlet_flush(routing->outlet, error))
         return FALSE;
-    if (!changed && tl_kafka_transaction_age(routing->producer) == 0)
+    if (!changed && !tl_kafka_in_transaction(routing->producer))
         return TRUE;
     gint64 began = g_get_monotonic_time();
     g_autoptr(TlKafkaPartitions) offsets = save_offsets(routing);

@@ -16,8 +16,7 @@ typedef struct {
 
 struct TlKafkaProducer {
     TlKafka *kafka;
-    gboolean transactional;
-    gint64 began; /* The open transaction, on the monotonic clock; 0 without one. */
+    gboolean transactional, in_transaction;
     GMutex lock;
     GHashTable *topics; /* Name to Topic. */
     int lost;           /* Atomic: the rd_kafka_resp_err_t of a record that a plain producer could not deliver. */
@@ -101,7 +100,7 @@ tl_kafka_producer_free(TlKafkaProducer *producer)
         return;
     if (producer->kafka != NULL) {
         rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
-        if (producer->began != 0)
+        if (producer->in_transaction)
             rd_kafka_error_destroy(rd_kafka_abort_transaction(handle, ABORT_TIMEOUT_MS));
         rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING);
         rd_kafka_poll(handle, 0);
@@ -156,9 +155,9 @@ tl_kafka_producer_partitions(TlKafkaProducer *producer, const char *topic, guint
 static gboolean
 begin(TlKafkaProducer *producer, GError **error)
 {
-    if (!producer->transactional || producer->began != 0)
+    if (!producer->transactional || producer->in_transaction)
         return TRUE;
-    producer->began = g_get_monotonic_time();
+    producer->in_transaction = TRUE;
     return tl_kafka_check(producer->kafka, rd_kafka_begin_transaction(tl_kafka_handle(producer->kafka)),
                           "begin a transaction", error);
 }
@@ -231,36 +230,48 @@ tl_kafka_flush(TlKafkaProducer *producer, int timeout_ms, GError **error)
     return code == RD_KAFKA_RESP_ERR_NO_ERROR || tl_kafka_fail(producer->kafka, code, NULL, error, "deliver records");
 }
 
+/* A consumer that has been thrown out forgets its id and generation, and brokers take offsets without those from
+ * anyone. */
+static gboolean
+still_member(TlKafka *consumer, GError **error)
+{
+    rd_kafka_t *handle = tl_kafka_handle(consumer);
+    char *id = rd_kafka_memberid(handle);
+    gboolean member = id != NULL && *id != '\0' && !rd_kafka_assignment_lost(handle);
+    rd_kafka_mem_free(handle, id);
+    return member || tl_kafka_fail(consumer, RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST, NULL, error, "commit offsets");
+}
+
 gboolean
 tl_kafka_send_offsets(TlKafkaProducer *producer, TlKafka *consumer, const TlKafkaPartitions *offsets, GError **error)
 {
     /* With no offset the library asks no broker, and nothing would be fenced. */
     g_assert(offsets->cnt > 0 && offsets->elems[0].offset >= 0);
-    if (!begin(producer, error))
-        return FALSE;
+    rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
     rd_kafka_consumer_group_metadata_t *member = rd_kafka_consumer_group_metadata(tl_kafka_handle(consumer));
-    rd_kafka_error_t *outcome =
-        rd_kafka_send_offsets_to_transaction(tl_kafka_handle(producer->kafka), offsets, member, -1);
+    gboolean sent = still_member(consumer, error) && begin(producer, error) &&
+                    tl_kafka_check(producer->kafka, rd_kafka_send_offsets_to_transaction(handle, offsets, member, -1),
+                                   "commit offsets", error);
     rd_kafka_consumer_group_metadata_destroy(member);
-    return tl_kafka_check(producer->kafka, outcome, "commit offsets", error);
+    return sent;
 }
 
 gboolean
 tl_kafka_commit(TlKafkaProducer *producer, GError **error)
 {
-    if (producer->began == 0)
+    if (!producer->in_transaction)
         return TRUE;
     rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
     if (!tl_kafka_check(producer->kafka, rd_kafka_commit_transaction(handle, -1), "commit a transaction", error))
         return FALSE;
-    producer->began = 0;
+    producer->in_transaction = FALSE;
     /* Notices of lost connections would otherwise pile up for ever. */
     rd_kafka_poll(handle, 0);
     return TRUE;
 }
 
-TlTime
-tl_kafka_transaction_age(const TlKafkaProducer *producer)
+gboolean
+tl_kafka_in_transaction(const TlKafkaProducer *producer)
 {
-    return producer->began != 0 ? g_get_monotonic_time() - producer->began : 0;
+    return producer->in_transaction;
 }

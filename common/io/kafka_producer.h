@@ -58,5 +58,4 @@ gboolean tl_kafka_send_offsets(TlKafkaProducer *producer, TlKafka *consumer, con
 /* Commits the open transaction, if there is one. After an error nobody knows whether it did. */
 gboolean tl_kafka_commit(TlKafkaProducer *producer, GError **error);
 
-/* For how long the transaction has been open; 0 without one. */
-TlTime tl_kafka_transaction_age(const TlKafkaProducer *producer);
+gboolean tl_kafka_in_transaction(const TlKafkaProducer *producer);
