@@ -90,3 +90,13 @@ tl_print_line(const char *format, ...)
     va_end(arguments);
     puts(line);
 }
+
+void
+tl_print_message(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = format_safely(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s\n", line);
+}

@@ -19,3 +19,6 @@ void tl_table_print(TlTable *table);
 
 /* Prints a line to standard output. */
 void tl_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same to standard error. */
+void tl_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
