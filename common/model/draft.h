@@ -37,6 +37,7 @@ typedef struct {
     GPtrArray *elements;  /* TlDraftItem, numbered as paths. */
     TlNames *paths;
     TlUnits *units;
+    gboolean labels; /* A template need not be defined to be used. */
 } TlDraft;
 
 TlDraft *tl_draft_new(const char *file, TlProblems *problems);
@@ -60,3 +61,4 @@ const char *tl_draft_place(TlDraft *draft, const char *place);
 TlDraftAttribute *tl_draft_attribute(TlDraft *draft, TlDraftItem *item, const char *name, const char *place);
 
 void tl_draft_read_json(TlDraft *draft, GBytes *bytes);
+void tl_draft_read_csv(TlDraft *draft, GBytes *bytes);

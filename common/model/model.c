@@ -93,21 +93,28 @@ resolve_template(Builder *builder, size_t number, guint descendants)
         legacy->tag_count += legacy->attributes.items[i].tag != NULL;
 }
 
-/* In a model that defines no template, an element's template is only a label. */
 static void
-name_templates(Builder *builder)
+define_labels(Builder *builder, const GPtrArray *items)
 {
-    TlDraft *draft = builder->draft;
-    gboolean labels = draft->templates->len == 0;
-    for (guint i = 0; i < draft->templates->len; i++)
-        tl_names_add(builder->template_names, tl_text(((TlDraftItem *)draft->templates->pdata[i])->name));
-    for (guint i = 0; labels && i < draft->elements->len; i++) {
-        const TlDraftItem *item = draft->elements->pdata[i];
+    for (guint i = 0; i < items->len; i++) {
+        const TlDraftItem *item = items->pdata[i];
         if (item->base == NULL || item->base[0] == '\0' ||
             tl_names_find(builder->template_names, tl_text(item->base)) != TL_NONE)
             continue;
         tl_names_add(builder->template_names, tl_text(item->base));
-        tl_draft_template(draft, item->base, item->place);
+        tl_draft_template(builder->draft, item->base, item->place);
+    }
+}
+
+static void
+name_templates(Builder *builder)
+{
+    TlDraft *draft = builder->draft;
+    for (guint i = 0; i < draft->templates->len; i++)
+        tl_names_add(builder->template_names, tl_text(((TlDraftItem *)draft->templates->pdata[i])->name));
+    if (draft->labels) {
+        define_labels(builder, draft->templates);
+        define_labels(builder, draft->elements);
     }
 }
 
@@ -234,7 +241,11 @@ TlModel *
 tl_model_load(const char *name, GBytes *bytes, TlProblems *problems)
 {
     g_autoptr(TlDraft) draft = tl_draft_new(name, problems);
-    tl_draft_read_json(draft, bytes);
+    g_autofree char *folded = g_ascii_strdown(name, -1);
+    if (g_str_has_suffix(folded, ".csv") || g_str_has_suffix(folded, ".tsv") || g_str_has_suffix(folded, ".txt"))
+        tl_draft_read_csv(draft, bytes);
+    else
+        tl_draft_read_json(draft, bytes);
 
     g_autoptr(TlModel) model = g_new0(TlModel, 1);
     g_autoptr(TlNames) template_names = tl_names_new(TRUE);

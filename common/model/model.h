@@ -35,7 +35,7 @@ struct TlElement {
 
 typedef struct TlModel TlModel;
 
-/* JSON, CSV or a PI Builder sheet. NULL if it added to problems' errors. */
+/* CSV or a PI Builder sheet if name ends in .csv, .tsv or .txt, and else JSON. NULL if it added to problems' errors. */
 TlModel *tl_model_load(const char *name, GBytes *bytes, TlProblems *problems);
 void tl_model_free(TlModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlModel, tl_model_free)

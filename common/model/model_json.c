@@ -130,6 +130,7 @@ tl_draft_read_json(TlDraft *draft, GBytes *bytes)
     g_autofree char *units_path = g_strconcat(draft->file, ": units", NULL);
     draft->units = tl_units_new(tl_settings_json(settings, "units"), units_path, draft->problems);
     read_templates(draft, tl_settings_json(settings, "templates"));
+    draft->labels = draft->templates->len == 0;
 
     json_t *elements = tl_settings_json(settings, "elements");
     if (json_is_object(root) && !json_is_array(elements))
