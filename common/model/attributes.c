@@ -29,7 +29,7 @@ override(TlDraftAttribute base, const TlDraftAttribute *over)
 }
 
 static const TlDraftAttribute *
-sort_own(TlDraft *draft, const TlDraftItem *item, TlArena *arena)
+sort_own(TlModelDraft *draft, const TlDraftItem *item, TlArena *arena)
 {
     TlDraftAttribute *own = tl_arena_array(arena, TlDraftAttribute, item->attribute_count);
     guint left = item->attribute_count;
@@ -45,7 +45,7 @@ sort_own(TlDraft *draft, const TlDraftItem *item, TlArena *arena)
 }
 
 TlMerged
-tl_attributes_merge(TlDraft *draft, TlMerged base, const TlDraftItem *item, TlArena *arena)
+tl_attributes_merge(TlModelDraft *draft, TlMerged base, const TlDraftItem *item, TlArena *arena)
 {
     if (item->attribute_count == 0)
         return base;
@@ -66,8 +66,8 @@ tl_attributes_merge(TlDraft *draft, TlMerged base, const TlDraftItem *item, TlAr
 }
 
 static gboolean
-append_static(TlDraft *draft, TlMerged merged, const TlElement *element, const TlDraftAttribute *attribute, TlText name,
-              GString *out)
+append_static(TlModelDraft *draft, TlMerged merged, const TlElement *element, const TlDraftAttribute *attribute,
+              TlText name, GString *out)
 {
     g_autofree char *wanted = g_strndup(name.data, name.length);
     TlDraftAttribute key = {.name = wanted};
@@ -85,7 +85,7 @@ append_static(TlDraft *draft, TlMerged merged, const TlElement *element, const T
 }
 
 static gboolean
-append_placeholder(TlDraft *draft, const TlElement *element, const TlDraftAttribute *attribute, TlText name,
+append_placeholder(TlModelDraft *draft, const TlElement *element, const TlDraftAttribute *attribute, TlText name,
                    GString *out)
 {
     static const char *const names[] = {"name", "parent", "path", "id", "attribute", NULL};
@@ -111,7 +111,8 @@ append_placeholder(TlDraft *draft, const TlElement *element, const TlDraftAttrib
 }
 
 static const char *
-fill_tag(TlDraft *draft, TlMerged merged, const TlElement *element, const TlDraftAttribute *attribute, GString *out)
+fill_tag(TlModelDraft *draft, TlMerged merged, const TlElement *element, const TlDraftAttribute *attribute,
+         GString *out)
 {
     g_string_truncate(out, 0);
     for (const char *at = attribute->tag; *at != '\0';) {
@@ -133,7 +134,7 @@ fill_tag(TlDraft *draft, TlMerged merged, const TlElement *element, const TlDraf
 }
 
 static void
-set_static_value(TlDraft *draft, const TlDraftAttribute *given, TlAttribute *attribute, GString *buffer)
+set_static_value(TlModelDraft *draft, const TlDraftAttribute *given, TlAttribute *attribute, GString *buffer)
 {
     attribute->value = given->value;
     if (given->datatype == TL_NULL) {
@@ -146,7 +147,7 @@ set_static_value(TlDraft *draft, const TlDraftAttribute *given, TlAttribute *att
 }
 
 guint
-tl_attributes_finish(TlDraft *draft, TlMerged merged, TlElement *element, GString *buffer)
+tl_attributes_finish(TlModelDraft *draft, TlMerged merged, TlElement *element, GString *buffer)
 {
     TlAttribute *attributes = tl_arena_array(draft->arena, TlAttribute, merged.count);
     guint tags = 0;

@@ -9,7 +9,7 @@ typedef struct {
     guint count;
 } TlMerged;
 
-TlMerged tl_attributes_merge(TlDraft *draft, TlMerged base, const TlDraftItem *item, TlArena *arena);
+TlMerged tl_attributes_merge(TlModelDraft *draft, TlMerged base, const TlDraftItem *item, TlArena *arena);
 
 /* Fills in defaults and the placeholders of tags, using buffer. Returns the number of tags. */
-guint tl_attributes_finish(TlDraft *draft, TlMerged merged, TlElement *element, GString *buffer);
+guint tl_attributes_finish(TlModelDraft *draft, TlMerged merged, TlElement *element, GString *buffer);

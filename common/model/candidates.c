@@ -92,7 +92,7 @@ narrow(TlCandidates *candidates, Test test, const void *wanted)
 }
 
 static char *
-suggest_property(const TlCandidates *candidates, TlProperty property, const char *wanted)
+suggest_property(const TlCandidates *candidates, TlPropertyId property, const char *wanted)
 {
     g_autoptr(TlNames) names = tl_names_new(FALSE);
     for (guint i = 0; i < candidates->numbers->len; i++) {
@@ -106,7 +106,7 @@ suggest_property(const TlCandidates *candidates, TlProperty property, const char
 }
 
 static gboolean
-narrow_by_property(TlCandidates *candidates, const char *field, TlProperty property, const char *text, Test test,
+narrow_by_property(TlCandidates *candidates, const char *field, TlPropertyId property, const char *text, Test test,
                    const void *wanted)
 {
     if (text == NULL || narrow(candidates, test, wanted))

@@ -5,11 +5,11 @@ enum {
     MAX_ERRORS = 50
 };
 
-TlDraft *
-tl_draft_new(const char *file, TlProblems *problems)
+TlModelDraft *
+tl_model_draft_new(const char *file, TlProblems *problems)
 {
-    TlDraft *draft = g_new(TlDraft, 1);
-    *draft = (TlDraft){
+    TlModelDraft *draft = g_new(TlModelDraft, 1);
+    *draft = (TlModelDraft){
         .file = file,
         .problems = problems,
         .first_error = problems->errors->len,
@@ -23,7 +23,7 @@ tl_draft_new(const char *file, TlProblems *problems)
 }
 
 void
-tl_draft_free(TlDraft *draft)
+tl_model_draft_free(TlModelDraft *draft)
 {
     tl_arena_free(draft->arena);
     tl_arena_free(draft->scratch);
@@ -35,31 +35,31 @@ tl_draft_free(TlDraft *draft)
 }
 
 gboolean
-tl_draft_failed(const TlDraft *draft)
+tl_draft_failed(const TlModelDraft *draft)
 {
     return draft->problems->errors->len > draft->first_error;
 }
 
 gboolean
-tl_draft_hopeless(const TlDraft *draft)
+tl_draft_hopeless(const TlModelDraft *draft)
 {
     return draft->problems->errors->len >= draft->first_error + MAX_ERRORS;
 }
 
 const char *
-tl_draft_keep(TlDraft *draft, const char *text)
+tl_draft_keep(TlModelDraft *draft, const char *text)
 {
     return text != NULL ? tl_arena_copy(draft->arena, text, strlen(text)) : NULL;
 }
 
 const char *
-tl_draft_place(TlDraft *draft, const char *place)
+tl_draft_place(TlModelDraft *draft, const char *place)
 {
     return tl_arena_copy(draft->scratch, place, strlen(place));
 }
 
 static TlDraftItem *
-add_item(TlDraft *draft, GPtrArray *items, TlText name)
+add_item(TlModelDraft *draft, GPtrArray *items, TlText name)
 {
     TlDraftItem *item = tl_arena_array(draft->scratch, TlDraftItem, 1);
     *item = (TlDraftItem){.name = tl_arena_copy(draft->arena, name.data, name.length)};
@@ -68,7 +68,7 @@ add_item(TlDraft *draft, GPtrArray *items, TlText name)
 }
 
 TlDraftItem *
-tl_draft_template(TlDraft *draft, const char *name, const char *place)
+tl_draft_template(TlModelDraft *draft, const char *name, const char *place)
 {
     TlDraftItem *item = add_item(draft, draft->templates, tl_text(name));
     item->place = tl_draft_place(draft, place);
@@ -76,7 +76,7 @@ tl_draft_template(TlDraft *draft, const char *name, const char *place)
 }
 
 static TlDraftItem *
-find_or_add(TlDraft *draft, TlText path)
+find_or_add(TlModelDraft *draft, TlText path)
 {
     guint32 number = tl_names_add(draft->paths, path);
     if (number < draft->elements->len)
@@ -89,7 +89,7 @@ find_or_add(TlDraft *draft, TlText path)
 }
 
 TlDraftItem *
-tl_draft_element(TlDraft *draft, TlText path, const char *place)
+tl_draft_element(TlModelDraft *draft, TlText path, const char *place)
 {
     if (path.length > 0 && path.data[0] == '/')
         path = (TlText){path.data + 1, path.length - 1};
@@ -115,7 +115,7 @@ tl_draft_element(TlDraft *draft, TlText path, const char *place)
 }
 
 TlDraftAttribute *
-tl_draft_attribute(TlDraft *draft, TlDraftItem *item, const char *name, const char *place)
+tl_draft_attribute(TlModelDraft *draft, TlDraftItem *item, const char *name, const char *place)
 {
     TlDraftAttribute *attribute = tl_arena_array(draft->scratch, TlDraftAttribute, 1);
     *attribute = (TlDraftAttribute){

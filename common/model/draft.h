@@ -38,27 +38,27 @@ typedef struct {
     TlNames *paths;
     TlUnits *units;
     gboolean labels; /* A template need not be defined to be used. */
-} TlDraft;
+} TlModelDraft;
 
-TlDraft *tl_draft_new(const char *file, TlProblems *problems);
-void tl_draft_free(TlDraft *draft);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlDraft, tl_draft_free)
+TlModelDraft *tl_model_draft_new(const char *file, TlProblems *problems);
+void tl_model_draft_free(TlModelDraft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlModelDraft, tl_model_draft_free)
 
 /* Whether it has errors, and whether it has so many that one cause must be behind them. */
-gboolean tl_draft_failed(const TlDraft *draft);
-gboolean tl_draft_hopeless(const TlDraft *draft);
+gboolean tl_draft_failed(const TlModelDraft *draft);
+gboolean tl_draft_hopeless(const TlModelDraft *draft);
 
 /* A copy that lives as long as the model. NULL stays NULL. */
-const char *tl_draft_keep(TlDraft *draft, const char *text);
+const char *tl_draft_keep(TlModelDraft *draft, const char *text);
 
-TlDraftItem *tl_draft_template(TlDraft *draft, const char *name, const char *place);
+TlDraftItem *tl_draft_template(TlModelDraft *draft, const char *name, const char *place);
 
 /* The element at path, made along with its ancestors if it is new. Its place is NULL until a reader sets it.
  * NULL, with a problem at place, if that is no path. */
-TlDraftItem *tl_draft_element(TlDraft *draft, TlText path, const char *place);
-const char *tl_draft_place(TlDraft *draft, const char *place);
+TlDraftItem *tl_draft_element(TlModelDraft *draft, TlText path, const char *place);
+const char *tl_draft_place(TlModelDraft *draft, const char *place);
 
-TlDraftAttribute *tl_draft_attribute(TlDraft *draft, TlDraftItem *item, const char *name, const char *place);
+TlDraftAttribute *tl_draft_attribute(TlModelDraft *draft, TlDraftItem *item, const char *name, const char *place);
 
-void tl_draft_read_json(TlDraft *draft, GBytes *bytes);
-void tl_draft_read_csv(TlDraft *draft, GBytes *bytes);
+void tl_draft_read_json(TlModelDraft *draft, GBytes *bytes);
+void tl_draft_read_csv(TlModelDraft *draft, GBytes *bytes);

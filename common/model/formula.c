@@ -4,15 +4,11 @@
 #include "common/lang/program.h"
 #include "common/model/suggest.h"
 
-enum {
-    STATIC_VALUE = -1
-};
-
 /* What one token reads. */
 typedef struct {
     guint slot;
     char *attribute; /* Of the slot's element; NULL for what the slot itself holds. */
-    int property;    /* A TlProperty, or STATIC_VALUE. */
+    TlPropertyId property;
     TlType type;
     char *uom;
 } Reference;
@@ -34,25 +30,23 @@ clear_reference(void *data)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reference, clear_reference)
 
 static gboolean
-find_property(const char *name, int *property)
+find_property(TlKeyKind kind, const char *name, TlPropertyId *id)
 {
-    for (int i = STATIC_VALUE; i == STATIC_VALUE || tl_property_names[i] != NULL; i++) {
-        if (g_ascii_strcasecmp(name, i == STATIC_VALUE ? "value" : tl_property_names[i]) == 0) {
-            *property = i;
-            return TRUE;
-        }
-    }
-    return FALSE;
+    const TlProperty *property = tl_property_find(kind, name, NULL);
+    if (property == NULL || (property->id != TL_PROPERTY_VALUE && property->rate > TL_PER_MATCH))
+        return FALSE;
+    *id = property->id;
+    return TRUE;
 }
 
 /* [name], [RatedPower] or [RatedPower.uom], of an element. */
 static void
 refer_to_element(const char *name, Reference *reference)
 {
-    if (g_ascii_strcasecmp(name, "value") != 0 && find_property(name, &reference->property))
+    if (find_property(TL_KEY_ELEMENT, name, &reference->property))
         return;
     const char *dot = strrchr(name, '.');
-    gboolean has_property = dot != NULL && find_property(dot + 1, &reference->property);
+    gboolean has_property = dot != NULL && find_property(TL_KEY_ATTRIBUTE, dot + 1, &reference->property);
     reference->attribute = has_property ? g_strndup(name, (size_t)(dot - name)) : g_strdup(name);
 }
 
@@ -61,7 +55,7 @@ refer_to_attribute(const TlFormula *formula, const char *property, Reference *re
 {
     const TlRules *rules = formula->rules;
     const TlSlot *slot = &rules->slots[reference->slot];
-    if (!find_property(property, &reference->property))
+    if (!find_property(TL_KEY_ATTRIBUTE, property, &reference->property))
         return tl_fail(error, TL_ERROR_INVALID,
                        "\"%s\" is not known before readings are; use value, name, path, description, categories, uom, "
                        "datatype or tag",
@@ -113,7 +107,7 @@ resolve(const TlFormula *formula, const char *name, Reference *reference, GError
 static gboolean
 find_type(const TlModel *model, Reference *reference, GError **error)
 {
-    reference->type = reference->property == STATIC_VALUE ? TL_NULL : TL_STRING;
+    reference->type = reference->property == TL_PROPERTY_VALUE ? TL_NULL : TL_STRING;
     if (reference->attribute == NULL)
         return TRUE;
     size_t count;
@@ -131,12 +125,12 @@ find_type(const TlModel *model, Reference *reference, GError **error)
         return tl_fail(error, TL_ERROR_INVALID, "no slot, property or attribute is named \"%s\"%s",
                        reference->attribute, hint);
     }
-    if (reference->property == STATIC_VALUE && type == TL_NULL && tagged)
+    if (reference->property == TL_PROPERTY_VALUE && type == TL_NULL && tagged)
         return tl_fail(error, TL_ERROR_INVALID,
                        "\"%s\" has a tag, and only static values are known here; test readings in a \"filter\" step",
                        reference->attribute);
     /* Where some assets have text and others numbers, each keeps its own type. */
-    if (reference->property == STATIC_VALUE && type != TL_STRING)
+    if (reference->property == TL_PROPERTY_VALUE && type != TL_STRING)
         reference->type = type;
     return TRUE;
 }
@@ -145,10 +139,10 @@ static gboolean
 bind_token(void *user, const TlToken *token, TlBinding *binding, GError **error)
 {
     TlFormula *formula = user;
-    g_auto(Reference) reference = {.property = STATIC_VALUE, .uom = g_strdup(token->uom)};
+    g_auto(Reference) reference = {.property = TL_PROPERTY_VALUE, .uom = g_strdup(token->uom)};
     if (!resolve(formula, token->name, &reference, error) || !find_type(formula->rules->model, &reference, error))
         return FALSE;
-    if (reference.uom != NULL && reference.property != STATIC_VALUE)
+    if (reference.uom != NULL && reference.property != TL_PROPERTY_VALUE)
         return tl_fail(error, TL_ERROR_INVALID, "Uom= converts only a value");
     if (reference.uom != NULL)
         reference.type = TL_DOUBLE;
@@ -207,7 +201,7 @@ read_reference(const TlFormula *formula, const Reference *reference, TlMember me
         member.attribute = tl_element_attribute(member.element, reference->attribute);
         slot = &attribute_slot;
     }
-    if (reference->property != STATIC_VALUE) {
+    if (reference->property != TL_PROPERTY_VALUE) {
         *value = tl_member_property(slot, &member, reference->property, arena);
         return TRUE;
     }

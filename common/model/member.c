@@ -1,9 +1,6 @@
 /* What a match and its members are called. */
 #include "common/model/pattern.h"
 
-const char *const tl_property_names[] = {"name", "path", "description", "template", "categories",
-                                         "id",   "uom",  "datatype",    "tag",      NULL};
-
 void
 tl_matches_append_label(const TlMatches *matches, guint32 match, GString *out)
 {
@@ -30,11 +27,24 @@ tl_matches_append_label(const TlMatches *matches, guint32 match, GString *out)
 }
 
 static const char *
-element_property(const TlElement *element, TlProperty property)
+element_property(const TlElement *element, TlPropertyId property)
 {
-    const char *const values[] = {element->name,          element->path,       element->description,
-                                  element->template_name, element->categories, element->id};
-    return property <= TL_PROPERTY_ID ? values[property] : "";
+    switch (property) {
+    case TL_PROPERTY_NAME:
+        return element->name;
+    case TL_PROPERTY_PATH:
+        return element->path;
+    case TL_PROPERTY_DESCRIPTION:
+        return element->description;
+    case TL_PROPERTY_TEMPLATE:
+        return element->template_name;
+    case TL_PROPERTY_CATEGORIES:
+        return element->categories;
+    case TL_PROPERTY_ID:
+        return element->id;
+    default:
+        return "";
+    }
 }
 
 static const char *
@@ -48,7 +58,7 @@ attribute_path(const TlMember *member, TlArena *arena)
 }
 
 static const char *
-attribute_property(const TlMember *member, TlProperty property, TlArena *arena)
+attribute_property(const TlMember *member, TlPropertyId property, TlArena *arena)
 {
     const TlAttribute *attribute = member->attribute;
     switch (property) {
@@ -72,7 +82,7 @@ attribute_property(const TlMember *member, TlProperty property, TlArena *arena)
 }
 
 TlValue
-tl_member_property(const TlSlot *slot, const TlMember *member, TlProperty property, TlArena *arena)
+tl_member_property(const TlSlot *slot, const TlMember *member, TlPropertyId property, TlArena *arena)
 {
     if (slot->kind == TL_SLOT_ELEMENT)
         return tl_string(tl_text(element_property(member->element, property)));

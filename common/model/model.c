@@ -26,7 +26,7 @@ typedef struct {
 } Legacy;
 
 typedef struct {
-    TlDraft *draft;
+    TlModelDraft *draft;
     TlModel *model;
     TlNames *template_names;
     Legacy *legacies; /* By template, and then one for no template. */
@@ -109,7 +109,7 @@ define_labels(Builder *builder, const GPtrArray *items)
 static void
 name_templates(Builder *builder)
 {
-    TlDraft *draft = builder->draft;
+    TlModelDraft *draft = builder->draft;
     for (guint i = 0; i < draft->templates->len; i++)
         tl_names_add(builder->template_names, tl_text(((TlDraftItem *)draft->templates->pdata[i])->name));
     if (draft->labels) {
@@ -132,7 +132,7 @@ build_templates(Builder *builder)
 }
 
 static void
-refuse_tags(TlDraft *draft)
+refuse_tags(TlModelDraft *draft)
 {
     tl_problem(draft->problems, draft->file, "the model has over %d tags, which is the limit; split it by site",
                TL_MAX_TAGS);
@@ -142,7 +142,7 @@ refuse_tags(TlDraft *draft)
 static size_t *
 find_templates(Builder *builder, TlDraftItem *const *items)
 {
-    TlDraft *draft = builder->draft;
+    TlModelDraft *draft = builder->draft;
     size_t *bases = g_new(size_t, draft->elements->len);
     size_t tags = 0, attributes = 0;
     for (guint i = 0; i < draft->elements->len && !tl_draft_hopeless(draft); i++) {
@@ -207,7 +207,7 @@ check_ids(Builder *builder, TlDraftItem *const *items)
 static void
 build_elements(Builder *builder)
 {
-    TlDraft *draft = builder->draft;
+    TlModelDraft *draft = builder->draft;
     TlModel *model = builder->model;
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(draft->elements, NULL, NULL);
     g_ptr_array_sort(sorted, compare_items);
@@ -240,7 +240,7 @@ build_elements(Builder *builder)
 TlModel *
 tl_model_load(const char *name, GBytes *bytes, TlProblems *problems)
 {
-    g_autoptr(TlDraft) draft = tl_draft_new(name, problems);
+    g_autoptr(TlModelDraft) draft = tl_model_draft_new(name, problems);
     g_autofree char *folded = g_ascii_strdown(name, -1);
     if (g_str_has_suffix(folded, ".csv") || g_str_has_suffix(folded, ".tsv") || g_str_has_suffix(folded, ".txt"))
         tl_draft_read_csv(draft, bytes);

@@ -74,7 +74,7 @@ share(TlSheet *sheet, const char **element_field, const char *cell)
 static void
 read_attribute(TlSheet *sheet, TlDraftItem *item, const char *const *cells)
 {
-    TlDraft *draft = sheet->draft;
+    TlModelDraft *draft = sheet->draft;
     TlDraftAttribute *attribute = tl_draft_attribute(draft, item, cells[ATTRIBUTE], sheet->place->str);
     attribute->description = share(sheet, &item->description, cells[DESCRIPTION]);
     attribute->categories = share(sheet, &item->categories, cells[CATEGORIES]);

@@ -2,13 +2,13 @@
 #include "common/model/draft.h"
 
 static const char *
-read_text(TlDraft *draft, TlSettings *settings, const char *key)
+read_text(TlModelDraft *draft, TlSettings *settings, const char *key)
 {
     return tl_draft_keep(draft, tl_settings_string(settings, key, NULL));
 }
 
 static const char *
-read_categories(TlDraft *draft, TlSettings *settings)
+read_categories(TlModelDraft *draft, TlSettings *settings)
 {
     g_auto(GStrv) categories = tl_settings_strings(settings, "categories");
     g_autofree char *joined = categories != NULL ? g_strjoinv(";", categories) : NULL;
@@ -16,7 +16,7 @@ read_categories(TlDraft *draft, TlSettings *settings)
 }
 
 static TlValue
-read_value(TlDraft *draft, TlSettings *settings)
+read_value(TlModelDraft *draft, TlSettings *settings)
 {
     json_t *json = tl_settings_json(settings, "value");
     if (json == NULL)
@@ -35,7 +35,7 @@ read_value(TlDraft *draft, TlSettings *settings)
 }
 
 static void
-read_attribute(TlDraft *draft, TlDraftAttribute *attribute, json_t *json)
+read_attribute(TlModelDraft *draft, TlDraftAttribute *attribute, json_t *json)
 {
     if (json_is_null(json)) {
         attribute->removed = TRUE;
@@ -61,7 +61,7 @@ read_attribute(TlDraft *draft, TlDraftAttribute *attribute, json_t *json)
 }
 
 static void
-read_item(TlDraft *draft, TlDraftItem *item, TlSettings *settings, const char *base_key)
+read_item(TlModelDraft *draft, TlDraftItem *item, TlSettings *settings, const char *base_key)
 {
     item->base = read_text(draft, settings, base_key);
     item->description = read_text(draft, settings, "description");
@@ -83,7 +83,7 @@ read_item(TlDraft *draft, TlDraftItem *item, TlSettings *settings, const char *b
 }
 
 static void
-read_templates(TlDraft *draft, json_t *templates)
+read_templates(TlModelDraft *draft, json_t *templates)
 {
     g_autofree char *path = g_strconcat(draft->file, ": templates", NULL);
     if (templates != NULL && !json_is_object(templates))
@@ -100,7 +100,7 @@ read_templates(TlDraft *draft, json_t *templates)
 }
 
 static void
-read_element(TlDraft *draft, json_t *json, const char *place)
+read_element(TlModelDraft *draft, json_t *json, const char *place)
 {
     g_autoptr(TlSettings) settings = tl_settings_open(json, place, draft->problems);
     const char *path = tl_settings_require(settings, "path") ? tl_settings_string(settings, "path", NULL) : NULL;
@@ -117,7 +117,7 @@ read_element(TlDraft *draft, json_t *json, const char *place)
 }
 
 void
-tl_draft_read_json(TlDraft *draft, GBytes *bytes)
+tl_draft_read_json(TlModelDraft *draft, GBytes *bytes)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) root = tl_json_parse(bytes, draft->file, &error);

@@ -71,7 +71,7 @@ skip(Reader *reader, const char *before, const char *text)
 static void
 list_skipped(Reader *reader)
 {
-    TlDraft *draft = reader->sheet->draft;
+    TlModelDraft *draft = reader->sheet->draft;
     for (guint i = 0; i < reader->skipped->len; i++) {
         Skipped *skipped = &g_array_index(reader->skipped, Skipped, i);
         tl_problem_warn(draft->problems, draft->file, "skipped %u %s: %s%s", skipped->count,
@@ -116,7 +116,7 @@ find_element(Reader *reader, const char *parent, const char *name)
 static TlDraftItem *
 find_template(Reader *reader, const char *name)
 {
-    TlDraft *draft = reader->sheet->draft;
+    TlModelDraft *draft = reader->sheet->draft;
     guint32 number = tl_names_find(reader->templates, tl_text(name));
     if (number != TL_NONE)
         return draft->templates->pdata[number];
@@ -188,7 +188,7 @@ append_substitution(GString *tag, const char *name, const char *element, const c
 static gboolean
 read_point(Reader *reader, TlDraftAttribute *attribute)
 {
-    TlDraft *draft = reader->sheet->draft;
+    TlModelDraft *draft = reader->sheet->draft;
     g_auto(GStrv) settings = g_strsplit(after_server(reader->cells[CONFIG], 1), ";", -1);
     if (settings[0] == NULL) {
         skip(reader, "with no tag in", reader->cells[CONFIG]);
@@ -246,7 +246,7 @@ read_source(Reader *reader, TlDraftAttribute *attribute)
 static void
 read_attribute(Reader *reader, gboolean of_template)
 {
-    TlDraft *draft = reader->sheet->draft;
+    TlModelDraft *draft = reader->sheet->draft;
     const char *const *cells = reader->cells;
     g_auto(GStrv) parent = g_strsplit(cells[PARENT], "|", 2);
     TlDraftItem *item = of_template ? find_template(reader, parent[0]) : find_element(reader, parent[0], NULL);

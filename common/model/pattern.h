@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/names.h"
+#include "common/lang/properties.h"
 #include "common/model/model.h"
 
 enum {
@@ -82,20 +83,5 @@ tl_matches_fill(const TlMatches *matches, guint32 match, guint slot)
 /* Appends text that tells this match from the others and stays the same when the model grows: its paths. */
 void tl_matches_append_label(const TlMatches *matches, guint32 match, GString *out);
 
-/* The properties that are fixed for a match. */
-typedef enum {
-    TL_PROPERTY_NAME,
-    TL_PROPERTY_PATH,
-    TL_PROPERTY_DESCRIPTION,
-    TL_PROPERTY_TEMPLATE,
-    TL_PROPERTY_CATEGORIES,
-    TL_PROPERTY_ID,
-    TL_PROPERTY_UOM,
-    TL_PROPERTY_DATATYPE,
-    TL_PROPERTY_TAG,
-} TlProperty;
-
-extern const char *const tl_property_names[]; /* By TlProperty, NULL-terminated. */
-
-/* Null for an empty slot. Text is borrowed from the model, or made in arena. */
-TlValue tl_member_property(const TlSlot *slot, const TlMember *member, TlProperty property, TlArena *arena);
+/* A property that is fixed for a match. Null for an empty slot. Text is borrowed from the model, or made in arena. */
+TlValue tl_member_property(const TlSlot *slot, const TlMember *member, TlPropertyId property, TlArena *arena);

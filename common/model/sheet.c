@@ -75,7 +75,7 @@ tl_sheet_element(TlSheet *sheet, const char *path)
 }
 
 void
-tl_draft_read_csv(TlDraft *draft, GBytes *bytes)
+tl_draft_read_csv(TlModelDraft *draft, GBytes *bytes)
 {
     static const char *const expected[] = {"path",   "template", "attribute",  "tag",
                                            "Parent", "Name",     "ObjectType", NULL};

@@ -5,7 +5,7 @@
 #include "common/model/draft.h"
 
 typedef struct {
-    TlDraft *draft;
+    TlModelDraft *draft;
     TlCsvReader *reader;
     TlCsvRow row;
     GString *place; /* Of the row: "assets.csv:12". */
