@@ -25,7 +25,12 @@ typedef enum {
     TL_INPUT_FOLDED, /* A constant that was read only while compiling. */
 } TlInputKind;
 
-typedef enum { TL_AS_GMTTIME, TL_AS_LCLTIME, TL_AS_UTCSEC, TL_AS_UTCMSEC } TlTimeForm;
+typedef enum {
+    TL_AS_GMTTIME,
+    TL_AS_LCLTIME,
+    TL_AS_UTCSEC,
+    TL_AS_UTCMSEC
+} TlTimeForm;
 
 typedef struct {
     TlInputKind kind;
@@ -39,6 +44,7 @@ typedef struct {
     /* For Uom= and roll-ups: conversions[match] has an element per member of the slot. NULL where none is needed. */
     const TlConversion *const *conversions;
     const char *name; /* Of a column or field. */
+    guint last_use;   /* The last step that reads it, from 1; the mapping counts as one more. */
 } TlInput;
 
 static inline TlValue

@@ -18,7 +18,12 @@ typedef struct {
 } TlClusterSpec;
 
 /* The columns of a write-back's rows. The first two are the key. */
-enum { TL_WRITTEN_TAG, TL_WRITTEN_TIME, TL_WRITTEN_VALUE, TL_WRITTEN_QUALITY };
+enum {
+    TL_WRITTEN_TAG,
+    TL_WRITTEN_TIME,
+    TL_WRITTEN_VALUE,
+    TL_WRITTEN_QUALITY
+};
 
 typedef struct {
     TlBundle *bundle;
@@ -28,8 +33,8 @@ typedef struct {
     TlOutputSpec *output;
     TlClusterSpec cluster;
 
-    TlModel *model;       /* NULL without assets. */
-    TlMatches *matches;   /* NULL without a pattern, as is timeline. */
+    TlModel *model;     /* NULL without assets. */
+    TlMatches *matches; /* NULL without a pattern, as is timeline. */
     TlTimeline *timeline;
     const TlInput *inputs;
     guint input_count;
@@ -40,13 +45,19 @@ typedef struct {
 
     const TlSchema *schema; /* Of the output; NULL when the records decide it. */
     const char *target;     /* NULL when each row names its own. */
+    /* The first column that is exactly the row's time, as a timestamp or in time_form's count since 1970; or -1. */
+    int time_column;
+    TlTimeForm time_form;
     gboolean writes_back;
+    gboolean compresses;
     gboolean keyed; /* Whether the key columns tell rows apart. */
     gboolean paged; /* Whether a row depends on the others of its page, through scope.index or compression. */
     /* The path of a step that must see the rows in order, such as a transpose; else NULL. Such a task takes one
      * evaluator, fed in order and ended with tl_evaluate_finish, and cannot run live. */
     const char *sequential;
     gboolean collects; /* Whether a step needs each message whole in one batch. */
+
+    const char *key_advice; /* Why the key does not tell a pattern's rows apart, and the column to add; or NULL. */
 
     TlArena *arena;
     GPtrArray *programs, *lookups;
@@ -56,6 +67,13 @@ typedef struct {
 TlPlan *tl_plan_compile(TlBundle *bundle, TlProblems *problems);
 void tl_plan_free(TlPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlPlan, tl_plan_free)
+
+/* The same, and sets scope, even for an invalid task, to what its mapping could read: see tl_bind_describe_scope. */
+TlPlan *tl_plan_compile_described(TlBundle *bundle, json_t **scope, TlProblems *problems);
+
+/* Appends the values of the key columns that are fixed for a match: for a write-back its first tag, and with no such
+ * column its label. Matches that differ in this never write one key. */
+void tl_plan_append_identity(const TlPlan *plan, guint32 match, GString *out);
 
 /* For a table or topic: reports a pattern task whose key does not tell its rows apart, with the column to add. */
 void tl_plan_require_key(const TlPlan *plan, TlProblems *problems);
