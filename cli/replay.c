@@ -3,13 +3,15 @@
 #include "common/base/error.h"
 
 static char *from, *to, *mode, *into;
-static gboolean wait;
+static gboolean accept_gap, wait;
 
 static const GOptionEntry options[] = {
     {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The window's start: a time, or relative as -1d", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Its end, which is left out: the same, or now", "TIME"},
     {"mode", 0, 0, G_OPTION_ARG_STRING, &mode, "replace (the default), insert or keep_existing", "MODE"},
     {"into", 0, 0, G_OPTION_ARG_STRING, &into, "Write to this table or topic instead", "NAME"},
+    {"accept-gap", 0, 0, G_OPTION_ARG_NONE, &accept_gap, "Replay though the topic may have lost part of the window",
+     NULL},
     {"wait", 0, 0, G_OPTION_ARG_NONE, &wait, "Return when the window is written", NULL},
     {0},
 };
@@ -22,7 +24,8 @@ run_replay(const TlCall *call)
         tl_fail(&error, TL_ERROR_INVALID, "a replay needs both --from and --to, such as --from -1d --to now");
         return tl_command_fail(error);
     }
-    g_autoptr(json_t) body = json_pack("{s:s, s:s, s:s*, s:s*}", "from", from, "to", to, "mode", mode, "into", into);
+    g_autoptr(json_t) body = json_pack("{s:s, s:s, s:s*, s:s*, s:b}", "from", from, "to", to, "mode", mode, "into",
+                                       into, "accept_gap", accept_gap);
     return tl_client_act(call, "replay", body, wait, wait ? "replayed" : "replay started; 'tagloom status' follows it");
 }
 

@@ -11,9 +11,9 @@ enum {
     FIELD_COUNT
 };
 
-/* The 29th of February comes round within this many days, even across a century's missing leap year. */
+/* The 29th of February falls on any given weekday within this many days, even across a missing leap year. */
 enum {
-    SEARCH_DAYS = 9 * 366
+    SEARCH_DAYS = 41 * 366
 };
 
 struct TlSchedule {

@@ -63,6 +63,20 @@ tl_bundle_digest(const TlBundle *bundle)
     return g_base64_encode(sum, size);
 }
 
+json_t *
+tl_bundle_quote_task(const TlBundle *bundle)
+{
+    char *plain = json_dumps(bundle->task, JSON_COMPACT);
+    g_autoptr(GString) text = g_string_new(plain);
+    free(plain);
+    g_string_replace(text, "${", "$${", 0);
+    json_t *task = json_loads(text->str, 0, NULL);
+    json_t *parameters = json_object_get(bundle->task, "parameters");
+    if (parameters != NULL)
+        json_object_set_new(task, "parameters", json_deep_copy(parameters));
+    return task;
+}
+
 typedef struct {
     ZSTD_CCtx *zstd;
     ZSTD_outBuffer chunk;
@@ -187,8 +201,5 @@ tl_bundle_unpack(const GPtrArray *chunks, TlTime now, GBytes **placement, GError
         return NULL;
     }
     *placement = g_steal_pointer(&placed);
-    g_autoptr(TlProblems) problems = tl_problems_new();
-    TlBundle *bundle = tl_bundle_new(task, files, NULL, now, problems);
-    tl_problems_pass(problems, error);
-    return bundle;
+    return tl_bundle_restore(task, files, now);
 }

@@ -9,6 +9,9 @@
 /* Equal for bundles with the same task and files, however the task's JSON is spaced. The caller frees it. */
 char *tl_bundle_digest(const TlBundle *bundle);
 
+/* A copy of the task that filling in parameters again leaves as the bundle has it. */
+json_t *tl_bundle_quote_task(const TlBundle *bundle);
+
 /* Gives GBytes. placement may be NULL. */
 GPtrArray *tl_bundle_pack(const TlBundle *bundle, GBytes *placement);
 

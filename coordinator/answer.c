@@ -1,0 +1,37 @@
+#include "coordinator/answer.h"
+
+#include "common/base/time_text.h"
+
+void *
+tl_refuse(GError **error, TlRefusal refusal, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(TL_REFUSAL, (int)refusal, format, arguments));
+    va_end(arguments);
+    return NULL;
+}
+
+guint
+tl_error_status(const GError *error)
+{
+    if (error->domain == TL_REFUSAL)
+        return (guint)error->code;
+    if (g_error_matches(error, TL_ERROR, TL_ERROR_TRANSIENT))
+        return 503;
+    return error->domain == TL_ERROR && error->code != TL_ERROR_FATAL ? 400 : 500;
+}
+
+json_t *
+tl_json_text(const char *text)
+{
+    g_autofree char *valid = text != NULL ? g_utf8_make_valid(text, -1) : NULL;
+    return valid != NULL ? json_string(valid) : json_null();
+}
+
+json_t *
+tl_json_time(TlTime time)
+{
+    g_autofree char *text = time != 0 && ABS(time) < TL_TIME_MAX / 2 ? tl_time_to_string(time) : NULL;
+    return tl_json_text(text);
+}
