@@ -127,8 +127,8 @@ take(Automap *self, guint32 number, const TlMapped *from, const char *by)
 {
     const json_t *column = json_array_get(self->columns, number);
     TlMapped *value =
-        tl_draft_add(self->draft, tl_compiler_printf(self->draft->compiler, "%s", text_of(column, "name")), from->term,
-                     "mapping.automap", from->text);
+        tl_mapping_add(self->draft, tl_compiler_printf(self->draft->compiler, "%s", text_of(column, "name")),
+                       from->term, "mapping.automap", from->text);
     value->term.sparse = FALSE;
     if (type_of(column) != TL_NULL)
         value->column.type = type_of(column);
@@ -178,11 +178,11 @@ take_listed(Automap *self)
     TlCompiler *compiler = self->draft->compiler;
     for (guint incoming = 0; incoming < self->incoming->len; incoming++) {
         const TlMapped *from = &g_array_index(self->incoming, TlMapped, incoming);
-        if (tl_draft_writes(self->draft, &(TlKnownColumn){.name = "", .input = from->term.input}))
+        if (tl_mapping_writes(self->draft, &(TlKnownColumn){.name = "", .input = from->term.input}))
             self->passed_over[incoming] = "";
     }
     for (guint i = 0; i < self->draft->values->len; i++) {
-        TlMapped *value = tl_draft_value(self->draft, i);
+        TlMapped *value = tl_mapping_value(self->draft, i);
         guint32 number = tl_names_find(self->names, tl_text(value->column.name));
         if (number == TL_NONE) {
             tl_problem(compiler->problems, value->path, "the table has no column \"%s\"", value->column.name);
@@ -267,13 +267,13 @@ static void
 adopt_key(Automap *self)
 {
     for (guint i = 0; i < self->draft->values->len; i++)
-        if (tl_draft_value(self->draft, i)->column.key)
+        if (tl_mapping_value(self->draft, i)->column.key)
             return;
     for (guint32 number = 0; number < json_array_size(self->columns); number++)
         if (flag(json_array_get(self->columns, number), "key") && !self->taken[number])
             return;
     for (guint i = 0; i < self->draft->values->len; i++) {
-        TlColumn *column = &tl_draft_value(self->draft, i)->column;
+        TlColumn *column = &tl_mapping_value(self->draft, i)->column;
         column->key = flag(json_array_get(self->columns, tl_names_find(self->names, tl_text(column->name))), "key");
     }
 }
@@ -307,7 +307,7 @@ tl_compile_automap(TlMappingDraft *draft, json_t *options)
         return;
 
     g_autoptr(TlNames) names = tl_names_new(TRUE);
-    g_autoptr(GArray) incoming = tl_draft_list_incoming(compiler);
+    g_autoptr(GArray) incoming = tl_mapping_list_incoming(compiler);
     Automap self = {.draft = draft,
                     .columns = json_object_get(description, "columns"),
                     .names = names,

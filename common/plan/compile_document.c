@@ -25,7 +25,7 @@ add_leaf(Walk *self, const char *text)
     const char *name = tl_compiler_printf(compiler, "%s", self->name->str);
     const char *path = tl_compiler_printf(compiler, "mapping.document.%s", name);
     end_fragment(self);
-    tl_draft_add(self->draft, name, tl_compiler_value(compiler, text, path), path, text);
+    tl_mapping_add(self->draft, name, tl_compiler_value(compiler, text, path), path, text);
 }
 
 static void
@@ -97,11 +97,12 @@ add_pinned_members(Walk *self, const json_t *document)
     gboolean first = json_object_size(document) == 0;
     for (guint i = 0; i < compiler->columns->len; i++) {
         const TlKnownColumn *column = tl_compiler_column(compiler, i);
-        if (!column->pinned || json_object_get(document, column->name) != NULL || tl_draft_writes(self->draft, column))
+        if (!column->pinned || json_object_get(document, column->name) != NULL ||
+            tl_mapping_writes(self->draft, column))
             continue;
         start_member(self, column->name, first);
         end_fragment(self);
-        tl_draft_add(self->draft, column->name, tl_compiler_term_of(compiler, column->input), "mapping", NULL);
+        tl_mapping_add(self->draft, column->name, tl_compiler_term_of(compiler, column->input), "mapping", NULL);
         first = FALSE;
     }
     if (compiler->pins_unknown)
@@ -122,7 +123,7 @@ compile_key(TlMappingDraft *draft, json_t *key)
         const char *text = json_string_value(json);
         if (text == NULL)
             tl_problem(compiler->problems, path, "must be a value in a string, such as \"[e1.path]\"");
-        TlMapped *value = tl_draft_add(draft, name, tl_compiler_value(compiler, text, path), path, text);
+        TlMapped *value = tl_mapping_add(draft, name, tl_compiler_value(compiler, text, path), path, text);
         value->column.key = TRUE;
         value->column.nullable = FALSE;
     }

@@ -3,11 +3,11 @@
 #include "common/plan/key.h"
 
 TlMapped *
-tl_draft_add(TlMappingDraft *draft, const char *name, TlTerm term, const char *path, const char *text)
+tl_mapping_add(TlMappingDraft *draft, const char *name, TlTerm term, const char *path, const char *text)
 {
     TlMapped value = {{.name = name, .type = term.type, .nullable = TRUE}, term, path, text};
     g_array_append_val(draft->values, value);
-    return tl_draft_value(draft, draft->values->len - 1);
+    return tl_mapping_value(draft, draft->values->len - 1);
 }
 
 static gboolean
@@ -79,7 +79,7 @@ compile_column(TlMappingDraft *draft, json_t *json, const char *place)
     const char *text = tl_settings_require(settings, "value") ? tl_settings_string(settings, "value", NULL) : NULL;
     const char *path = tl_compiler_printf(compiler, "%s.value", place);
     TlMapped *value =
-        tl_draft_add(draft, name != NULL ? name : place, tl_compiler_value(compiler, text, path), path, text);
+        tl_mapping_add(draft, name != NULL ? name : place, tl_compiler_value(compiler, text, path), path, text);
 
     json_t *type = tl_settings_json(settings, "type");
     g_autofree char *type_path = tl_settings_path(settings, "type");
@@ -121,8 +121,8 @@ add_token(TlMappingDraft *list, const char *name, const char *key, const char *p
     if (tl_scope_find(compiler, name) >= 0)
         return;
     const char *token = tl_compiler_printf(compiler, "%s.%s", key, property);
-    tl_draft_add(list, name, tl_compiler_reference(compiler, token, "mapping"), "mapping",
-                 tl_compiler_printf(compiler, "[%s]", token));
+    tl_mapping_add(list, name, tl_compiler_reference(compiler, token, "mapping"), "mapping",
+                   tl_compiler_printf(compiler, "[%s]", token));
 }
 
 static void
@@ -150,11 +150,11 @@ add_known(TlMappingDraft *draft, const TlKnownColumn *column)
 {
     TlTerm term = tl_compiler_term_of(draft->compiler, column->input);
     term.sparse = TRUE;
-    tl_draft_add(draft, column->name, term, "mapping", tl_compiler_printf(draft->compiler, "[%s]", column->name));
+    tl_mapping_add(draft, column->name, term, "mapping", tl_compiler_printf(draft->compiler, "[%s]", column->name));
 }
 
 GArray *
-tl_draft_list_incoming(TlCompiler *compiler)
+tl_mapping_list_incoming(TlCompiler *compiler)
 {
     TlMappingDraft list = {.compiler = compiler, .values = g_array_new(FALSE, FALSE, sizeof(TlMapped))};
     if (tl_compiler_has_matches(compiler))
@@ -170,7 +170,7 @@ write_everything(TlMappingDraft *draft)
     TlCompiler *compiler = draft->compiler;
     if (compiler->open->len == 0) {
         g_array_unref(draft->values);
-        draft->values = tl_draft_list_incoming(compiler);
+        draft->values = tl_mapping_list_incoming(compiler);
         return;
     }
     if (tl_compiler_has_matches(compiler))
@@ -179,11 +179,11 @@ write_everything(TlMappingDraft *draft)
 }
 
 gboolean
-tl_draft_writes(const TlMappingDraft *draft, const TlKnownColumn *column)
+tl_mapping_writes(const TlMappingDraft *draft, const TlKnownColumn *column)
 {
     guint original = tl_compiler_original(draft->compiler, column->input);
     for (guint i = 0; i < draft->values->len; i++) {
-        const TlMapped *value = tl_draft_value(draft, i);
+        const TlMapped *value = tl_mapping_value(draft, i);
         if (g_ascii_strcasecmp(value->column.name, column->name) == 0 ||
             (value->term.program == NULL && tl_compiler_original(draft->compiler, value->term.input) == original))
             return TRUE;
@@ -196,7 +196,7 @@ add_pinned(TlMappingDraft *draft)
 {
     TlCompiler *compiler = draft->compiler;
     for (guint i = 0; i < compiler->columns->len; i++)
-        if (tl_compiler_column(compiler, i)->pinned && !tl_draft_writes(draft, tl_compiler_column(compiler, i)))
+        if (tl_compiler_column(compiler, i)->pinned && !tl_mapping_writes(draft, tl_compiler_column(compiler, i)))
             add_known(draft, tl_compiler_column(compiler, i));
     if (compiler->pins_unknown)
         draft->mapping->rest = TL_REST_PINNED;
@@ -256,8 +256,8 @@ make_schema(const TlMappingDraft *draft)
     if (document)
         g_array_append_vals(columns, &(TlColumn){.name = "document", .type = TL_JSON}, 1);
     for (guint i = 0; i < draft->values->len; i++)
-        if (!document || tl_draft_value(draft, i)->column.key)
-            g_array_append_val(columns, tl_draft_value(draft, i)->column);
+        if (!document || tl_mapping_value(draft, i)->column.key)
+            g_array_append_val(columns, tl_mapping_value(draft, i)->column);
     TlSchema *schema = tl_compiler_alloc(draft->compiler, sizeof *schema);
     *schema = (TlSchema){tl_compiler_keep_array(draft->compiler, columns), columns->len, document};
     return schema;
@@ -269,7 +269,7 @@ find_time_column(const TlMappingDraft *draft)
     TlPlan *plan = draft->compiler->plan;
     plan->time_column = plan->writes_back && plan->matches != NULL ? TL_WRITTEN_TIME : -1;
     for (guint i = 0; draft->mapping->kind == TL_MAP_COLUMNS && i < draft->values->len; i++) {
-        const TlMapped *value = tl_draft_value(draft, i);
+        const TlMapped *value = tl_mapping_value(draft, i);
         const TlInput *input =
             tl_compiler_input(draft->compiler, tl_compiler_original(draft->compiler, value->term.input));
         if (value->term.program != NULL || input->kind != TL_INPUT_ROW_TIME)

@@ -13,7 +13,7 @@ typedef struct {
 } TlMappingDraft;
 
 static inline TlMapped *
-tl_draft_value(const TlMappingDraft *draft, guint number)
+tl_mapping_value(const TlMappingDraft *draft, guint number)
 {
     return &g_array_index(draft->values, TlMapped, number);
 }
@@ -21,13 +21,13 @@ tl_draft_value(const TlMappingDraft *draft, guint number)
 void tl_compile_mapping(TlCompiler *compiler, json_t *json);
 
 /* Adds a nullable value of the term's type. name, path and text must live as long as the plan. */
-TlMapped *tl_draft_add(TlMappingDraft *draft, const char *name, TlTerm term, const char *path, const char *text);
+TlMapped *tl_mapping_add(TlMappingDraft *draft, const char *name, TlTerm term, const char *path, const char *text);
 
 /* TlMapped: what a task writes when its mapping lists nothing, as far as that is known. The caller frees it. */
-GArray *tl_draft_list_incoming(TlCompiler *compiler);
+GArray *tl_mapping_list_incoming(TlCompiler *compiler);
 
 /* Whether a value has this column's name, or is this column. */
-gboolean tl_draft_writes(const TlMappingDraft *draft, const TlKnownColumn *column);
+gboolean tl_mapping_writes(const TlMappingDraft *draft, const TlKnownColumn *column);
 
 /* The parts, each in a file of its own. */
 void tl_compile_target(TlMappingDraft *draft, TlSettings *settings);

@@ -63,7 +63,7 @@ compile_tag(TlMappingDraft *draft, const char *to, const char *path)
             "\"%s\" changes from row to row; give a slot's bare key, or a tag that is fixed for a match, such as "
             "\"[e1.name].Power\"",
             to);
-    TlMapped *tag = tl_draft_add(draft, path, term, path, to);
+    TlMapped *tag = tl_mapping_add(draft, path, term, path, to);
     tag->column.type = TL_STRING;
     tag->column.nullable = slot >= 0;
 }
@@ -83,7 +83,7 @@ compile_time(TlMappingDraft *draft, TlSettings *settings, const char *place)
     } else if (text == NULL) {
         tl_problem(compiler->problems, path, "records have no time of their own; give one, such as \"[Timestamp]\"");
     }
-    TlMapped *time = tl_draft_add(draft, path, tl_compiler_value(compiler, text, path), path, text);
+    TlMapped *time = tl_mapping_add(draft, path, tl_compiler_value(compiler, text, path), path, text);
     time->column.type = TL_TIMESTAMP;
     time->column.nullable = FALSE;
 }
@@ -99,7 +99,8 @@ compile_entry(TlMappingDraft *draft, json_t *json, const char *place)
     compile_time(draft, settings, place);
 
     const char *path = tl_compiler_printf(compiler, "%s.value", place);
-    TlMapped *value = tl_draft_add(draft, to != NULL ? to : path, tl_compiler_value(compiler, text, path), path, text);
+    TlMapped *value =
+        tl_mapping_add(draft, to != NULL ? to : path, tl_compiler_value(compiler, text, path), path, text);
     TlType type = value->column.type;
     if (type > TL_STRING)
         value->column.type = type == TL_INT32 ? TL_INT64 : type == TL_FLOAT ? TL_DOUBLE : TL_STRING;
@@ -170,5 +171,5 @@ tl_compile_write_back(TlMappingDraft *draft, json_t *entries)
     g_autofree gboolean *read = find_read_tags(compiler);
     g_autoptr(TlNames) written = tl_names_new(FALSE);
     for (guint value = TL_ENTRY_TAG; value < draft->values->len; value += TL_ENTRY_WIDTH)
-        check_tags(compiler, tl_draft_value(draft, value), read, written);
+        check_tags(compiler, tl_mapping_value(draft, value), read, written);
 }

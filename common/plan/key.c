@@ -29,8 +29,8 @@ list_values(const TlMappingDraft *draft, gboolean keys_only)
 {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(TlMapped));
     for (guint i = 0; i < draft->values->len; i++)
-        if (!keys_only || tl_draft_value(draft, i)->column.key)
-            g_array_append_val(values, *tl_draft_value(draft, i));
+        if (!keys_only || tl_mapping_value(draft, i)->column.key)
+            g_array_append_val(values, *tl_mapping_value(draft, i));
     return g_array_append_vals(values, &(TlMapped){.term = draft->target}, 1);
 }
 
@@ -48,7 +48,7 @@ static void
 mark_time(TlMappingDraft *draft)
 {
     for (guint i = 0; i < draft->values->len; i++) {
-        TlMapped *value = tl_draft_value(draft, i);
+        TlMapped *value = tl_mapping_value(draft, i);
         if (tl_probe_reads(draft->compiler, &value->term) != TL_READS_TIME)
             continue;
         value->column.key = TRUE;
@@ -65,7 +65,7 @@ infer_key(TlMappingDraft *draft)
     const TlCompiler *compiler = draft->compiler;
     mark_time(draft);
     for (guint i = 0; i < draft->values->len; i++) {
-        TlMapped *value = tl_draft_value(draft, i);
+        TlMapped *value = tl_mapping_value(draft, i);
         guint input;
         if (!find_original(compiler, value, &input))
             continue;
@@ -81,7 +81,7 @@ tighten_key(TlMappingDraft *draft)
 {
     const TlCompiler *compiler = draft->compiler;
     for (guint i = 0; i < draft->values->len; i++) {
-        TlMapped *value = tl_draft_value(draft, i);
+        TlMapped *value = tl_mapping_value(draft, i);
         guint number;
         if (!value->column.key || !find_original(compiler, value, &number))
             continue;
@@ -209,7 +209,7 @@ static void
 clear_key(TlMappingDraft *draft)
 {
     for (guint i = 0; i < draft->values->len; i++)
-        tl_draft_value(draft, i)->column.key = FALSE;
+        tl_mapping_value(draft, i)->column.key = FALSE;
 }
 
 static void
@@ -261,9 +261,9 @@ inherit_key(TlMappingDraft *draft)
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < draft->values->len; i++) {
         guint input;
-        if (find_original(compiler, tl_draft_value(draft, i), &input) &&
+        if (find_original(compiler, tl_mapping_value(draft, i), &input) &&
             tl_compiler_lineage(compiler, input)->source_key)
-            tl_draft_value(draft, i)->column.key = g_hash_table_add(found, GUINT_TO_POINTER(input));
+            tl_mapping_value(draft, i)->column.key = g_hash_table_add(found, GUINT_TO_POINTER(input));
     }
     guint wanted = 0;
     for (guint input = 0; input < compiler->inputs->len; input++)
@@ -282,7 +282,7 @@ key_write_back(TlMappingDraft *draft)
     g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(TlMapped));
     if (tl_compiler_has_matches(draft->compiler)) {
         plan->key_advice = advise_on_lookups(draft, key, FALSE);
-        keep_identity(draft, g_array_append_vals(key, tl_draft_value(draft, TL_ENTRY_TAG), 1));
+        keep_identity(draft, g_array_append_vals(key, tl_mapping_value(draft, TL_ENTRY_TAG), 1));
     }
     plan->keyed = plan->key_advice == NULL;
 }
@@ -292,7 +292,7 @@ tl_choose_key(TlMappingDraft *draft)
 {
     gboolean marked = FALSE;
     for (guint i = 0; i < draft->values->len; i++)
-        marked = marked || tl_draft_value(draft, i)->column.key;
+        marked = marked || tl_mapping_value(draft, i)->column.key;
     if (draft->mapping->kind == TL_MAP_WRITE_BACK)
         key_write_back(draft);
     else if (tl_compiler_has_matches(draft->compiler))
