@@ -13,6 +13,7 @@ typedef struct {
     const char *encoding; /* UTF-8 unless given, or named by a byte-order mark. */
     guint header_row;     /* Its line, from 1. */
     GStrv columns;        /* The names, for a file with no header. Owned. */
+    gboolean verbatim;    /* Spaces inside quotes are kept. */
     /* Names that the caller will look for, NULL-terminated. They help to tell the header from a title. */
     const char *const *expected;
 } TlCsvOptions;
@@ -29,10 +30,20 @@ typedef struct {
     GStrv columns; /* Trimmed, and distinct: the second "x" is "x_2", and a nameless third column is "column3". */
     GStrv units;   /* The first unit row, a cell for each column; or NULL. */
     guint count;
-    gboolean headless;
+    guint padded_count; /* The width of a row that ends in needless separators, as the head's rows do. */
+    gboolean headless, verbatim;
+    gboolean points_group; /* The 1.234 of a file with decimal commas is known to be a whole number. */
     size_t body;       /* The offset of the first row of data. */
     guint64 body_line; /* Its line, from 1. */
 } TlCsvLayout;
+
+/* head is the start of a file as UTF-8, in whole lines. The error, TL_ERROR_INVALID, does not name the file. */
+TlCsvLayout *tl_csv_layout_new(TlText head, const TlCsvOptions *options, GError **error);
+void tl_csv_layout_free(TlCsvLayout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlCsvLayout, tl_csv_layout_free)
+
+/* The encoding to convert from: the given one, or that of head's byte-order mark. NULL for UTF-8. */
+const char *tl_text_encoding(TlText head, const char *given);
 
 typedef struct {
     const TlText *cells; /* One for each column, unquoted and trimmed. NULL when problem is set. */
@@ -63,6 +74,9 @@ int tl_csv_column(const TlCsvLayout *layout, const char *name);
 
 /* A cell as an int64 or a double, with the file's decimal mark. FALSE if it is no number. */
 gboolean tl_csv_number(const TlCsvLayout *layout, TlText cell, TlValue *number);
+
+/* Whether the cell is a number such as 1,234 that tl_csv_number refuses because it can be read in two ways. */
+gboolean tl_csv_number_is_ambiguous(const TlCsvLayout *layout, TlText cell);
 
 /* A cell as a value of type. An empty one is null, unless type is TL_STRING. FALSE if it does not convert. */
 gboolean tl_csv_convert(const TlCsvLayout *layout, TlText cell, TlType type, const TlZone *zone, TlArena *arena,

@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-#include "common/base/value.h"
+#include "common/base/text.h"
 
 enum { TL_JSON_DEPTH_MAX = 64 };
 
@@ -57,7 +57,7 @@ tl_json_is_container(TlJson json)
     return tl_json_kind(json) == TL_JSON_OBJECT || tl_json_kind(json) == TL_JSON_ARRAY;
 }
 
-/* Of a string. At least 8 bytes can be read at its data, however short it is. */
+/* Of a string. */
 static inline TlText
 tl_json_text(TlJson json)
 {
@@ -105,7 +105,35 @@ tl_json_next(TlJsonItems *items)
 /* The member of that name, ignoring ASCII case unless one has it exactly. Its word is NULL if there is none. */
 TlJson tl_json_member(TlJson object, TlText name);
 
-/* A string borrows from the reader. An object or an array is TL_JSON, written on one line in arena. */
-TlValue tl_json_value(TlJson json, TlArena *arena);
+/* Writes the value on one line. */
+void tl_json_append(GString *out, TlJson json);
+
+#ifndef __cplusplus
+#include "common/base/value.h"
+
+/* The same, as a TL_JSON value in arena. */
+TlValue tl_json_keep(TlJson json, TlArena *arena);
+
+/* A string borrows from the reader. An object or an array is TL_JSON, in arena. */
+static inline TlValue
+tl_json_value(TlJson json, TlArena *arena)
+{
+    TlValue value = {{0}, 0, TL_NULL, TL_GOOD, 0};
+    TlJsonKind kind = tl_json_kind(json);
+    if (kind == TL_JSON_STRING)
+        return tl_string(tl_json_text(json));
+    if (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER) {
+        value.integer = (gint64)json.word[1];
+        value.type = kind == TL_JSON_REAL ? TL_DOUBLE : TL_INT64;
+        return value;
+    }
+    if (kind == TL_JSON_TRUE || kind == TL_JSON_FALSE)
+        return tl_boolean(kind == TL_JSON_TRUE);
+    return kind == TL_JSON_NULL ? TL_NULL_VALUE : kind == TL_JSON_UNSIGNED ? tl_double((double)json.word[1]) : tl_json_keep(json, arena);
+}
+#endif
+
+/* Many times faster than GLib's check, and NUL passes. */
+gboolean tl_utf8_valid(TlText text);
 
 G_END_DECLS

@@ -74,7 +74,7 @@ const char *tl_read_name(TlRead read);
 static inline gboolean
 tl_read_takes_readings(TlRead read)
 {
-    return read == TL_READ_READINGS || read == TL_READ_AGGREGATED || read == TL_READ_CURRENT ||
+    return read == TL_READ_READINGS || read == TL_READ_RAW || read == TL_READ_AGGREGATED || read == TL_READ_CURRENT ||
            read == TL_READ_PROPERTY_VALUES;
 }
 

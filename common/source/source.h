@@ -33,8 +33,7 @@ char *tl_source_cursor(TlSource *source);
 /* One thread uses each reader. */
 typedef struct TlSourceReader TlSourceReader;
 
-/* Copies to, but for its schemas, which the source finds itself. Set to->records unless tl_read_takes_readings; for the
- * reads raw and tags, too, the source gives records. */
+/* Copies to, but for its schemas, which the source finds itself. Set to->records unless tl_read_takes_readings. */
 TlSourceReader *tl_source_reader_new(TlSource *source, const TlDecodeTo *to);
 void tl_source_reader_free(TlSourceReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlSourceReader, tl_source_reader_free)
@@ -42,10 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlSourceReader, tl_source_reader_free)
 /* Takes the next piece, and sets *number, which counts from 0 with no gap; or -1 when there is none left. */
 gboolean tl_source_reader_take(TlSourceReader *reader, gint64 *number, GError **error);
 
-/* Gives all of the piece just taken, in the source's order, before it returns. Readings carry positions. For one
- * tag and time, a later piece wins over an earlier, as does a later reading within a piece, except on a topic, where
- * only the positions tell: see tl_source_in_order. */
+/* Gives all of the piece just taken, in the source's order, before it returns. For one tag and time, a later piece
+ * wins over an earlier, as does a later reading within a piece: a topic comes partition by partition. */
 gboolean tl_source_reader_decode(TlSourceReader *reader, GError **error);
-gboolean tl_source_in_order(const TlSource *source);
 
 TlDecodeCounts tl_source_reader_take_counts(TlSourceReader *reader);
