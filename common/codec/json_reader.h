@@ -1,18 +1,10 @@
 /* json_reader.h: JSON data, parsed by simdjson and walked on its tape. One thread uses each reader. */
 #pragma once
 
-#include <glib.h>
-
-G_BEGIN_DECLS
-
-#include "common/base/text.h"
+#include "common/base/value.h"
+#include "common/codec/json_parser.h"
 
 enum { TL_JSON_DEPTH_MAX = 64 };
-
-typedef struct {
-    const guint64 *words;
-    const char *strings;
-} TlJsonTape;
 
 /* A value in a parsed document, valid until its reader parses again. */
 typedef struct {
@@ -64,8 +56,7 @@ tl_json_text(TlJson json)
     const char *stored = json.tape->strings + (guint32)*json.word;
     guint32 length;
     memcpy(&length, stored, sizeof length);
-    TlText text = {stored + sizeof length, length};
-    return text;
+    return (TlText){stored + sizeof length, length};
 }
 
 /* The members of an object or the elements of an array, in order:
@@ -80,8 +71,7 @@ typedef struct {
 static inline TlJsonItems
 tl_json_items(TlJson container)
 {
-    TlJsonItems items = {{"", 0}, container, container.word + 1, tl_json_kind(container) == TL_JSON_OBJECT};
-    return items;
+    return (TlJsonItems){{"", 0}, container, container.word + 1, tl_json_kind(container) == TL_JSON_OBJECT};
 }
 
 static inline gboolean
@@ -108,9 +98,6 @@ TlJson tl_json_member(TlJson object, TlText name);
 /* Writes the value on one line. */
 void tl_json_append(GString *out, TlJson json);
 
-#ifndef __cplusplus
-#include "common/base/value.h"
-
 /* The same, as a TL_JSON value in arena. */
 TlValue tl_json_keep(TlJson json, TlArena *arena);
 
@@ -118,22 +105,20 @@ TlValue tl_json_keep(TlJson json, TlArena *arena);
 static inline TlValue
 tl_json_value(TlJson json, TlArena *arena)
 {
-    TlValue value = {{0}, 0, TL_NULL, TL_GOOD, 0};
     TlJsonKind kind = tl_json_kind(json);
     if (kind == TL_JSON_STRING)
         return tl_string(tl_json_text(json));
-    if (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER) {
-        value.integer = (gint64)json.word[1];
-        value.type = kind == TL_JSON_REAL ? TL_DOUBLE : TL_INT64;
-        return value;
-    }
+    if (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER)
+        return (TlValue){.integer = (gint64)json.word[1], .type = kind == TL_JSON_REAL ? TL_DOUBLE : TL_INT64};
     if (kind == TL_JSON_TRUE || kind == TL_JSON_FALSE)
         return tl_boolean(kind == TL_JSON_TRUE);
-    return kind == TL_JSON_NULL ? TL_NULL_VALUE : kind == TL_JSON_UNSIGNED ? tl_double((double)json.word[1]) : tl_json_keep(json, arena);
+    if (kind == TL_JSON_UNSIGNED)
+        return tl_double((double)json.word[1]);
+    return kind == TL_JSON_NULL ? TL_NULL_VALUE : tl_json_keep(json, arena);
 }
-#endif
 
-/* Many times faster than GLib's check, and NUL passes. */
-gboolean tl_utf8_valid(TlText text);
-
-G_END_DECLS
+static inline gboolean
+tl_utf8_valid(TlText text)
+{
+    return tl_utf8_check(text.data, text.length);
+}

@@ -42,13 +42,10 @@ typedef struct {
     TlInputFormat format;
     TlCsvOptions csv;
     TlFields *fields;
-    GStrv arguments;      /* Of a query; an element may be NULL, for SQL's null. */
-    guint argument_count;
+    GPtrArray *arguments; /* Of a query, as text; NULL stands for SQL's null. */
     const char *registry; /* The endpoint that knows Avro schemas by id, or NULL. */
     GPtrArray *schemas;   /* The text of each Avro schema that the task gives. */
     GArray *definition;   /* TlColumn: the types of records' columns. */
-    /* Set by the plan when a step collects: a CSV file is then one message, where otherwise each row is one. */
-    gboolean whole_messages;
 
     /* The options of the reads. A selection that was not given takes everything. */
     TlSelection *points, *asset_path, *property_filter, *fault_name;
@@ -62,6 +59,8 @@ typedef struct {
     GStrv event_fields; /* NULL for all. */
     gboolean qualify_columns, compatibility_schema;
     TlFaultKind fault_kind;
+
+    TlSchema *schema; /* Set by tl_source_spec_schema. */
 } TlSourceSpec;
 
 /* Asks settings for every key of a source, and borrows the JSON. Never NULL. */

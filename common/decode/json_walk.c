@@ -1,0 +1,244 @@
+#include "common/decode/json_walk.h"
+
+#include "common/base/number.h"
+
+enum { UNSET = G_MAXUINT8 };
+
+/* An input's value so far. The lowest score wins: twice the rank of the name, and one more if it is from an enclosing
+ * object. */
+typedef struct {
+    TlJson json;
+    const guint64 *member; /* The member of the object at hand through which it came. */
+    guint score;
+} Held;
+
+/* A value on the way from the message down to an item. */
+typedef struct Scope Scope;
+struct Scope {
+    const Scope *outer;
+    TlJson json;
+    TlText name; /* Its key, or else that of the nearest item around it that has one. */
+    Held *held;  /* By input. */
+};
+
+typedef struct {
+    const TlJsonWalk *to;
+    const TlFields *fields;
+    const TlOrigin *origin;
+    TlJson root;
+    guint32 items;
+} Walk;
+
+/* Of two members whose names differ only in case, the one spelled as in the task wins. */
+static gboolean
+is_exact(const TlFields *fields, TlFieldUse use, TlText name)
+{
+    TlText wanted = tl_text(fields->inputs[use.input].names[use.rank]);
+    return wanted.length >= name.length && memcmp(wanted.data + wanted.length - name.length, name.data, name.length) == 0;
+}
+
+static void
+collect(const TlFields *fields, const TlFieldTree *tree, TlJson container, const guint64 *member, Held *held)
+{
+    char index_text[TL_NUMBER_TEXT_MAX];
+    gint64 index = 0;
+    for (TlJsonItems items = tl_json_items(container); tl_json_next(&items);) {
+        TlText name = items.name;
+        if (!items.named) {
+            if (index == TL_COLUMNS_MAX)
+                return;
+            name = (TlText){index_text, (size_t)(tl_write_integer(index_text, index++) - index_text)};
+        }
+        guint32 number = tl_names_find(tree->names, name);
+        if (number == TL_NONE)
+            continue;
+        const TlFieldBranch *branch = &tree->branches[number];
+        const guint64 *top = member != NULL ? member : items.value.word;
+        for (guint i = 0; i < branch->use_count; i++) {
+            TlFieldUse use = branch->uses[i];
+            guint score = 2U * use.rank;
+            if (score < held[use.input].score || (score == held[use.input].score && is_exact(fields, use, name)))
+                held[use.input] = (Held){items.value, top, score};
+        }
+        if (branch->inside != NULL && tl_json_is_container(items.value))
+            collect(fields, branch->inside, items.value, top, held);
+    }
+}
+
+static TlValue
+join_members(TlJson json, TlArena *arena)
+{
+    if (!tl_json_is_container(json))
+        return tl_json_value(json, arena);
+    g_autoptr(GString) joined = g_string_sized_new(64);
+    for (TlJsonItems items = tl_json_items(json); tl_json_next(&items);)
+        tl_value_append(g_string_append_c(joined, '.'), tl_json_value(items.value, arena));
+    return joined->len == 0 ? TL_NULL_VALUE : tl_string((TlText){tl_arena_copy(arena, joined->str + 1, joined->len - 1), joined->len - 1});
+}
+
+static inline TlItem
+next_item(Walk *walk, TlJson json)
+{
+    return (TlItem){walk->origin, json.word == walk->root.word ? (TlJson){0} : json, walk->items++};
+}
+
+/* An input that is no scalar is written out as text. Items share it, as they do the rest of what encloses them. */
+static inline TlValue
+input_value(Walk *walk, guint input, TlJson json)
+{
+    if (json.word == NULL)
+        return TL_ABSENT_VALUE;
+    if (G_LIKELY(!tl_json_is_container(json)))
+        return tl_json_value(json, NULL);
+    TlJsonMemo *memo = &walk->to->memos[input];
+    if (memo->word != json.word) {
+        TlArena *arena = walk->to->arena;
+        *memo = (TlJsonMemo){json.word, walk->fields->inputs[input].joins ? join_members(json, arena) : tl_json_keep(json, arena)};
+    }
+    return memo->value;
+}
+
+static inline void
+add_reading(Walk *walk, const Scope *scope)
+{
+    TlReadingBatch *batch = walk->to->readings;
+    size_t row = tl_reading_batch_add(batch, next_item(walk, scope->json));
+    for (guint i = 0; i < walk->fields->input_count; i++) {
+        TlFieldKind kind = walk->fields->inputs[i].kind;
+        if (kind == TL_FIELD_NAMED)
+            batch->columns[i][row] = input_value(walk, i, scope->held[i].json);
+        else if (kind == TL_FIELD_ITEM_NAME)
+            batch->columns[i][row] = scope->name.length > 0 ? tl_string(scope->name) : TL_ABSENT_VALUE;
+        else if (kind == TL_FIELD_ITEM_VALUE)
+            batch->columns[i][row] = input_value(walk, i, scope->json);
+    }
+}
+
+/* The fields of enclosing objects come first, but for the one that leads on to the item. */
+static void
+set_fields(TlRecordBatch *batch, const Scope *scope, const Scope *inner)
+{
+    if (scope->outer != NULL)
+        set_fields(batch, scope->outer, scope);
+    if (tl_json_kind(scope->json) != TL_JSON_OBJECT)
+        return;
+    for (TlJsonItems items = tl_json_items(scope->json); tl_json_next(&items);)
+        if (inner == NULL || inner->json.word < items.value.word || inner->json.word >= items.next)
+            tl_record_batch_set(batch, items.name, tl_json_value(items.value, tl_record_batch_arena(batch)));
+}
+
+static void
+add_record(Walk *walk, const Scope *scope, const Scope *around)
+{
+    TlRecordBatch *batch = walk->to->records;
+    TlItem item = next_item(walk, scope->json);
+    gboolean is_object = tl_json_kind(scope->json) == TL_JSON_OBJECT;
+    if (!is_object && walk->fields->step_count == 0) {
+        tl_decoding_reject(walk->to->decoding, &item, "bad_record", "a record must be a JSON object");
+        return;
+    }
+    tl_record_batch_begin(batch, item, item.number > 0);
+    if (around != NULL)
+        set_fields(batch, around, scope);
+    if (scope->name.length > 0)
+        tl_record_batch_set(batch, tl_text("$name"), tl_string(scope->name));
+    if (is_object)
+        set_fields(batch, &(Scope){.json = scope->json}, NULL);
+    else
+        tl_record_batch_set(batch, tl_text("$value"), tl_json_value(scope->json, tl_record_batch_arena(batch)));
+    tl_record_batch_end(batch);
+}
+
+static void visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step);
+
+static gboolean
+gave_an_input(const Walk *walk, const Scope *scope, TlJson member)
+{
+    for (guint i = 0; i < walk->fields->input_count; i++)
+        if (scope->held[i].member == member.word)
+            return TRUE;
+    return FALSE;
+}
+
+/* When the container is the scope's own object, the members that gave its time and the like are no items. */
+static void
+visit_items(Walk *walk, const Scope *scope, TlJson container, guint step)
+{
+    gboolean own = container.word == scope->json.word && tl_json_kind(container) == TL_JSON_OBJECT;
+    Scope around = *scope;
+    if (own && walk->to->records != NULL)
+        around.json = (TlJson){container.word + 1, container.tape}; /* Not an object, so it lends no fields. */
+    for (TlJsonItems items = tl_json_items(container); tl_json_next(&items);)
+        if (!own || !gave_an_input(walk, scope, items.value))
+            visit(walk, &around, items.value, items.named ? items.name : scope->name, step);
+}
+
+static void
+take_step(Walk *walk, const Scope *scope, guint number)
+{
+    const TlEachStep *step = &walk->fields->steps[number];
+    TlJson next = step->name != NULL ? tl_json_member(scope->json, tl_text(step->name)) : scope->json;
+    if (next.word != NULL && tl_json_is_container(next)) {
+        if (step->iterates)
+            visit_items(walk, scope, next, number + 1);
+        else
+            visit(walk, scope, next, scope->name, number + 1);
+    } else if (step->optional && number + 1 < walk->fields->step_count) {
+        take_step(walk, scope, number + 1);
+    } else if (step->optional && walk->to->readings != NULL) {
+        add_reading(walk, scope);
+    } else if (step->optional) {
+        add_record(walk, scope, scope->outer);
+    } else if (next.word == NULL || tl_json_kind(next) != TL_JSON_NULL) {
+        TlItem item = next_item(walk, scope->json);
+        tl_decoding_reject(walk->to->decoding, &item, "bad_shape",
+                           "there is no array or object%s%s to go through: check \"each\" or \"preset\"",
+                           step->name != NULL ? " named " : "", step->name != NULL ? step->name : "");
+    }
+}
+
+/* An array on the way stands for its elements, unless a step "." is there to go through it. */
+static inline gboolean
+passes_through(const Walk *walk, TlJson json, guint step)
+{
+    const TlFields *fields = walk->fields;
+    if (tl_json_kind(json) != TL_JSON_ARRAY)
+        return FALSE;
+    if (step == fields->step_count)
+        return json.word == walk->root.word;
+    return fields->steps[step].name != NULL || (fields->wide && step + 1 == fields->step_count);
+}
+
+static void
+visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step)
+{
+    const TlFields *fields = walk->fields;
+    if (passes_through(walk, json, step)) {
+        for (TlJsonItems items = tl_json_items(json); tl_json_next(&items);)
+            visit(walk, outer, items.value, name, step);
+        return;
+    }
+    Held held[fields->input_count + 1];
+    for (guint i = 0; i < fields->input_count; i++)
+        held[i] = outer != NULL ? (Held){outer->held[i].json, NULL, outer->held[i].score | 1} : (Held){.score = UNSET};
+    Scope scope = {outer, json, name, held};
+    if (walk->to->readings != NULL && tl_json_is_container(json))
+        collect(fields, fields->tree, json, NULL, held);
+
+    if (step < fields->step_count)
+        take_step(walk, &scope, step);
+    else if (walk->to->readings != NULL)
+        add_reading(walk, &scope);
+    else
+        add_record(walk, &scope, outer);
+}
+
+void
+tl_json_walk(const TlJsonWalk *to, const TlOrigin *origin, TlJson root)
+{
+    Walk walk = {to, to->decoding->fields, origin, root, 0};
+    if (tl_json_kind(root) == TL_JSON_NULL)
+        to->decoding->counts.empty_messages++;
+    else
+        visit(&walk, NULL, root, (TlText){"", 0}, 0);
+}
