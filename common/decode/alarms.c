@@ -1,5 +1,6 @@
 #include "common/decode/alarms.h"
 
+#include "common/decode/record_batch.h"
 #include "common/decode/spelling.h"
 #include "common/plan/selection.h"
 
@@ -19,15 +20,6 @@ typedef struct {
     GPtrArray *cells;
 } Alarms;
 
-static int
-find_column(const TlRows *rows, const char *name)
-{
-    for (guint i = 0; i < rows->schema->count; i++)
-        if (g_ascii_strcasecmp(rows->schema->columns[i].name, name) == 0)
-            return (int)i;
-    return -1;
-}
-
 static TlText
 text_at(const Alarms *alarms, int column, size_t row, const char *fallback)
 {
@@ -42,21 +34,17 @@ choose_events(Alarms *alarms, const TlRejects *rejects)
     for (guint32 row = 0; row < alarms->events->count; row++) {
         if (!tl_selection_takes(source->points, text_at(alarms, alarms->source_column, row, "")))
             continue;
-        TlValue given = alarms->time_column >= 0 ? alarms->events->cells[alarms->time_column][row] : TL_NULL_VALUE;
-        TlSpelledTime spelled;
-        TlTime later;
-        const char *problem = tl_read_time(source->fields, &(TlFileOrder){0}, given, &spelled);
+        TlValue time = alarms->time_column >= 0 ? alarms->events->cells[alarms->time_column][row] : TL_NULL_VALUE;
+        const char *problem = tl_read_timestamp(source->fields, &(TlFileOrder){0}, &time);
         if (problem != NULL) {
-            g_autofree char *message = g_strconcat("the event's Time ", tl_is_null(given) ? "is missing" : problem, NULL);
+            g_autofree char *message = g_strconcat("the event's Time ", tl_is_null(time) ? "is missing" : problem, NULL);
             TlReject reject = {.reason = "bad_time", .message = message};
             alarms->origins->describe(alarms->origins->user, row, &reject.place, &reject.original);
             rejects->add(rejects->user, &reject);
             continue;
         }
-        if (!spelled.zoned)
-            tl_zone_resolve(source->fields->zone, spelled.time, &spelled.time, &later);
-        if (spelled.time >= source->window.from && spelled.time < source->window.to) {
-            alarms->times[alarms->count] = tl_timestamp(spelled.time);
+        if (time.integer >= source->window.from && time.integer < source->window.to) {
+            alarms->times[alarms->count] = time;
             alarms->chosen[alarms->count++] = row;
         }
     }
@@ -88,7 +76,7 @@ take_entry(Alarms *alarms, const char *entry)
     const char *dot = strchr(entry, '.'), *field = dot != NULL ? dot + 1 : entry;
     TlText type = dot != NULL ? (TlText){entry, (size_t)(dot - entry)} : tl_text(BASE_TYPE);
     TlValue *cells = column_named(alarms, tl_text(alarms->source->qualify_columns ? entry : field), TL_NULL_VALUE);
-    int column = find_column(alarms->events, field);
+    int column = tl_records_column(alarms->events, field);
     for (size_t i = 0; column >= 0 && i < alarms->count; i++)
         if (!tl_is_null(field_at(alarms, column, i)) &&
             (tl_text_equal_fold(type, tl_text(BASE_TYPE)) ||
@@ -128,8 +116,8 @@ tl_alarms_give(const TlPlan *plan, const TlDecodeTo *to, const TlRows *events, c
     g_autoptr(TlArena) arena = tl_arena_new();
     g_autoptr(TlNames) names = tl_names_new(FALSE);
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    Alarms alarms = {plan->source, events, origins, arena, find_column(events, "EventType"), find_column(events, "SourceName"),
-                     find_column(events, "Time"), tl_arena_array(arena, guint32, events->count),
+    Alarms alarms = {plan->source, events, origins, arena, tl_records_column(events, "EventType"), tl_records_column(events, "SourceName"),
+                     tl_records_column(events, "Time"), tl_arena_array(arena, guint32, events->count),
                      tl_arena_array(arena, TlValue, events->count), 0, names, cells};
     choose_events(&alarms, &to->rejects);
     if (alarms.count == 0)

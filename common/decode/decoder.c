@@ -272,7 +272,11 @@ gboolean
 tl_decoder_add(TlDecoder *decoder, const TlMessage *message, GError **error)
 {
     TlOrigin origin = {message->value, message->key, message->position, message->arrival, 0};
-    TlInputFormat format = decoder->decoding.plan->source->format;
+    const TlSourceSpec *source = decoder->decoding.plan->source;
+    TlInputFormat format = source->format;
+    /* A record has no time of its own, so its message's stands for it. */
+    if (source->read == TL_READ_RECORDS && (origin.arrival < source->window.from || origin.arrival >= source->window.to))
+        return TRUE;
     if (!admit(decoder, &origin))
         return TRUE;
     if (format <= TL_INPUT_JSON)

@@ -125,24 +125,19 @@ last_item(const TlRecordBatch *batch)
 static const char *
 convert_time(TlRecordBatch *batch, TlValue *value, TlType type)
 {
-    const TlFields *fields = batch->decoding->fields;
+    const TlDecoding *decoding = batch->decoding;
+    const TlFileOrder *order = &decoding->stream.order;
+    if (type == TL_TIMESTAMP && decoding->stream.survey == NULL)
+        return tl_read_timestamp(decoding->fields, order, value);
     TlSpelledTime spelled;
-    TlTime later;
-    const char *problem = tl_read_time(fields, &batch->decoding->stream.order, *value, &spelled);
+    const char *problem = tl_read_time(decoding->fields, order, *value, &spelled);
     if (problem != NULL)
         return problem;
-    if (type == TL_DATE && !spelled.zoned && spelled.time % TL_DAY == 0) {
-        *value = (TlValue){.integer = spelled.time, .type = TL_DATE};
-        return NULL;
-    }
-    if (!spelled.zoned)
-        tl_zone_resolve(fields->zone, spelled.time, &spelled.time, &later);
-    TlValue time = tl_timestamp(spelled.time);
-    if (!tl_value_convert(&time, type, fields->zone, batch->arena))
+    if (decoding->stream.survey != NULL)
+        tl_survey_see_date(decoding->stream.survey, spelled.proven);
+    else if (spelled.time % TL_DAY != 0)
         return "has a time of day: define the column as a timestamp";
-    if (batch->decoding->stream.survey != NULL)
-        tl_survey_see_date(batch->decoding->stream.survey, spelled.proven);
-    *value = time;
+    *value = (TlValue){.integer = spelled.time, .type = (guint8)type};
     return NULL;
 }
 
@@ -154,6 +149,8 @@ convert(TlRecordBatch *batch, TlValue *value, TlType type)
     if ((type == TL_TIMESTAMP || type == TL_DATE) && !blank)
         return convert_time(batch, value, type);
     TlValue converted = *value;
+    if (decoding->stream.survey != NULL)
+        return NULL;
     if (decoding->layout == NULL || value->type != TL_STRING
             ? !tl_value_convert(&converted, type, decoding->fields->zone, batch->arena)
             : !tl_csv_convert(decoding->layout, tl_value_text(*value), type, decoding->fields->zone, batch->arena, &converted))
@@ -249,4 +246,13 @@ tl_record_batch_flush(TlRecordBatch *batch)
     g_array_set_size(batch->messages, 0);
     batch->message = 0;
     tl_arena_reset(batch->arena);
+}
+
+int
+tl_records_column(const TlRows *records, const char *name)
+{
+    for (guint i = 0; i < records->schema->count; i++)
+        if (g_ascii_strcasecmp(records->schema->columns[i].name, name) == 0)
+            return (int)i;
+    return -1;
 }

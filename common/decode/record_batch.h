@@ -22,3 +22,6 @@ void tl_record_batch_end(TlRecordBatch *batch);
 TlArena *tl_record_batch_arena(TlRecordBatch *batch);
 
 void tl_record_batch_flush(TlRecordBatch *batch);
+
+/* The first column of that name, ignoring ASCII case; or -1. */
+int tl_records_column(const TlRows *records, const char *name);

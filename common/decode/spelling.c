@@ -140,6 +140,20 @@ tl_read_time(const TlFields *fields, const TlFileOrder *order, TlValue value, Tl
     }
 }
 
+const char *
+tl_read_timestamp(const TlFields *fields, const TlFileOrder *order, TlValue *value)
+{
+    TlSpelledTime spelled;
+    TlTime later;
+    const char *problem = tl_read_time(fields, order, *value, &spelled);
+    if (problem != NULL)
+        return problem;
+    if (!spelled.zoned)
+        tl_zone_resolve(fields->zone, spelled.time, &spelled.time, &later);
+    *value = tl_timestamp(spelled.time);
+    return NULL;
+}
+
 static const char not_a_quality[] =
     "is not a quality: use good, uncertain or bad, or name the right field as \"quality\" in \"fields\"";
 

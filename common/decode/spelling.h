@@ -13,3 +13,6 @@ typedef struct {
 /* Each returns NULL, or a fixed text that goes on from the value to say what is wrong with it. */
 const char *tl_read_time(const TlFields *fields, const TlFileOrder *order, TlValue value, TlSpelledTime *time);
 const char *tl_read_quality(const TlFields *fields, TlValue value, TlQuality *quality);
+
+/* Makes a record's field a timestamp, in place. A local time that occurs twice is the earlier. */
+const char *tl_read_timestamp(const TlFields *fields, const TlFileOrder *order, TlValue *value);

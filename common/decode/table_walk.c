@@ -127,11 +127,7 @@ typed_cell(TlText cell, TlType type)
         return TL_NULL_VALUE;
     if (type == TL_BOOLEAN)
         return tl_boolean(cell.data[0] == 't');
-    if (type == TL_JSON)
-        value.type = TL_JSON;
-    if (type != TL_NULL && !tl_type_is_number(type))
-        return value;
-    return tl_csv_number(&(TlCsvLayout){0}, cell, &value) ? value : type == TL_NULL ? value : TL_NULL_VALUE;
+    return !tl_type_is_number(type) || tl_csv_number(&(TlCsvLayout){0}, cell, &value) ? value : TL_NULL_VALUE;
 }
 
 static inline TlValue

@@ -135,7 +135,9 @@ compile_part(TlFields *fields, TlSettings *settings, TlPart part)
     Binding binding = {fields, part, given == NULL};
     TlLanguage language = {{bind, &binding}, fields->zone, NULL};
     g_autoptr(GError) error = NULL;
-    fields->programs[part] = (fields->calculates[part] ? tl_compile_expression : tl_compile_value)(text, &language, &error);
+    fields->programs[part] = part == TL_PART_WHERE      ? tl_compile_condition(text, &language, &error)
+                             : fields->calculates[part] ? tl_compile_expression(text, &language, &error)
+                                                        : tl_compile_value(text, &language, &error);
     if (error != NULL)
         tl_settings_problem(settings, key, "%s", error->message);
     else if (part == TL_PART_VALUE && !fields->calculates[part] && strchr(text, '[') == NULL)
