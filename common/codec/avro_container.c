@@ -7,7 +7,10 @@
 #include "common/base/error.h"
 #include "common/codec/avro_reader.h"
 
-enum { MAGIC_SIZE = 4, CHUNK = 1 << 16 };
+enum {
+    MAGIC_SIZE = 4,
+    CHUNK = 1 << 16
+};
 
 static void
 advance(TlText *data, size_t size)
@@ -62,7 +65,8 @@ tl_avro_read_header(TlText head, TlAvroHeader *header, GError **error)
     TlText rest = head, codec = tl_text("null");
     *header = (TlAvroHeader){0};
     advance(&rest, MAGIC_SIZE);
-    if (!read_metadata(&rest, &header->schema, &codec) || header->schema.data == NULL || rest.length < TL_AVRO_SYNC_SIZE)
+    if (!read_metadata(&rest, &header->schema, &codec) || header->schema.data == NULL ||
+        rest.length < TL_AVRO_SYNC_SIZE)
         return tl_fail(error, TL_ERROR_DATA, "its Avro header is damaged or cut short");
     memcpy(header->sync, rest.data, TL_AVRO_SYNC_SIZE);
     header->size = head.length - rest.length + TL_AVRO_SYNC_SIZE;
@@ -70,7 +74,8 @@ tl_avro_read_header(TlText head, TlAvroHeader *header, GError **error)
         if (tl_text_equal(codec, tl_text(codecs[header->codec])))
             return TRUE;
     g_autofree char *name = g_utf8_make_valid(codec.data, (gssize)MIN(codec.length, 20));
-    return tl_fail(error, TL_ERROR_DATA, "its codec \"%s\" is not read: write it with deflate, snappy or zstandard", name);
+    return tl_fail(error, TL_ERROR_DATA, "its codec \"%s\" is not read: write it with deflate, snappy or zstandard",
+                   name);
 }
 
 TlAvroBlockState
@@ -156,7 +161,8 @@ expand_null(TlText data, GString *out)
 gboolean
 tl_avro_expand_block(const TlAvroHeader *header, const TlAvroBlock *block, GString *out, GError **error)
 {
-    static gboolean (*const expanders[])(TlText, GString *) = {expand_null, expand_deflate, expand_snappy, expand_zstandard};
+    static gboolean (*const expanders[])(TlText, GString *) = {expand_null, expand_deflate, expand_snappy,
+                                                               expand_zstandard};
     g_string_truncate(out, 0);
     if (!expanders[header->codec](block->data, out))
         return tl_fail(error, TL_ERROR_DATA, "the block is damaged, or expands beyond the limit of 256 MiB");

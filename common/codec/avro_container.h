@@ -4,9 +4,17 @@
 
 #include "common/base/text.h"
 
-enum { TL_AVRO_SYNC_SIZE = 16, TL_AVRO_BLOCK_MAX = 256 << 20 };
+enum {
+    TL_AVRO_SYNC_SIZE = 16,
+    TL_AVRO_BLOCK_MAX = 256 << 20
+};
 
-typedef enum { TL_AVRO_NULL, TL_AVRO_DEFLATE, TL_AVRO_SNAPPY, TL_AVRO_ZSTANDARD } TlAvroCodec;
+typedef enum {
+    TL_AVRO_NULL,
+    TL_AVRO_DEFLATE,
+    TL_AVRO_SNAPPY,
+    TL_AVRO_ZSTANDARD
+} TlAvroCodec;
 
 typedef struct {
     TlText schema; /* Borrowed from the file's head. */
@@ -23,7 +31,11 @@ typedef struct {
     TlText data; /* Compressed. */
 } TlAvroBlock;
 
-typedef enum { TL_AVRO_BLOCK_WHOLE, TL_AVRO_BLOCK_PARTIAL, TL_AVRO_BLOCK_DAMAGED } TlAvroBlockState;
+typedef enum {
+    TL_AVRO_BLOCK_WHOLE,
+    TL_AVRO_BLOCK_PARTIAL,
+    TL_AVRO_BLOCK_DAMAGED
+} TlAvroBlockState;
 
 /* Moves *data past a whole block, or past a damaged one to the next sync marker, or the end if there is none. */
 TlAvroBlockState tl_avro_next_block(const TlAvroHeader *header, TlText *data, TlAvroBlock *block);

@@ -11,7 +11,10 @@
 #include "common/codec/csv_reader.h"
 #include "common/codec/json_writer.h"
 
-enum { DECIMAL_BYTES_MAX = 64, UUID_BYTES = 16 };
+enum {
+    DECIMAL_BYTES_MAX = 64,
+    UUID_BYTES = 16
+};
 
 struct TlAvroSchema {
     TlArena *arena;
@@ -105,8 +108,8 @@ append_integer(GString *out, const TlAvroType *type, gint64 number)
     const TlTime first = -62135596800 * TL_SECOND, last = 253402300800 * TL_SECOND;
     TlTime unit = type->meaning == TL_AVRO_DATE ? TL_DAY : type->scale == 3 ? TL_MILLISECOND : 1, time;
     if (type->meaning == TL_AVRO_PLAIN ||
-        __builtin_mul_overflow(type->scale == 9 ? tl_floor_divide(number, 1000) : number, unit, &time) || time < first ||
-        time >= last) {
+        __builtin_mul_overflow(type->scale == 9 ? tl_floor_divide(number, 1000) : number, unit, &time) ||
+        time < first || time >= last) {
         tl_value_append(out, tl_int64(number));
         return;
     }
@@ -222,7 +225,8 @@ append_value(GString *out, const TlAvroType *type, const avro_value_t *value, si
         break;
     case TL_AVRO_TYPE_FLOAT:
         avro_value_get_float(value, &got.single);
-        append_real(out, __builtin_isfinite(got.single) ? (TlValue){.real = got.single, .type = TL_FLOAT} : TL_NULL_VALUE);
+        append_real(out,
+                    __builtin_isfinite(got.single) ? (TlValue){.real = got.single, .type = TL_FLOAT} : TL_NULL_VALUE);
         break;
     case TL_AVRO_TYPE_DOUBLE:
         avro_value_get_double(value, &got.real);
@@ -268,8 +272,9 @@ tl_avro_read(TlAvroSchema *schema, TlText *data, GString *out, GError **error)
 {
     gssize size = tl_avro_type_measure(schema->type, *data);
     if (size < 0 || !decode(schema, (TlText){data->data, (size_t)size}))
-        return tl_fail(error, TL_ERROR_DATA, "the bytes are not a record of their Avro schema: they are cut short, damaged, "
-                                             "or were written with another schema");
+        return tl_fail(error, TL_ERROR_DATA,
+                       "the bytes are not a record of their Avro schema: they are cut short, damaged, "
+                       "or were written with another schema");
     size_t start = out->len;
     append_value(out, schema->type, &schema->value, start + TL_MESSAGE_MAX);
     if (out->len > start + TL_MESSAGE_MAX) {

@@ -5,7 +5,13 @@
 #include "common/codec/json_reader.h"
 #include "common/codec/json_writer.h"
 
-enum { FIXED_MAX = 4096, SCALE_MAX = 400, VALUES_MAX = 4 << 20, VALUES_FREE = 2048, VALUES_PER_BYTE = 32 };
+enum {
+    FIXED_MAX = 4096,
+    SCALE_MAX = 400,
+    VALUES_MAX = 4 << 20,
+    VALUES_FREE = 2048,
+    VALUES_PER_BYTE = 32
+};
 
 static const char *const kind_names[] = {"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                          "string", "record",  "enum", "fixed", "array", "map",    NULL};
@@ -35,7 +41,8 @@ text_of(json_t *object, const char *key)
 static const char *
 full_name(Parser *parser, const char *name, const char *space)
 {
-    g_autofree char *full = *space == '\0' || strchr(name, '.') != NULL ? g_strdup(name) : g_strjoin(".", space, name, NULL);
+    g_autofree char *full =
+        *space == '\0' || strchr(name, '.') != NULL ? g_strdup(name) : g_strjoin(".", space, name, NULL);
     return tl_arena_copy(parser->arena, full, strlen(full));
 }
 
@@ -118,7 +125,8 @@ parse_named(Parser *parser, TlAvroType *type, json_t *json, const char *space)
     }
     const char *dot = strrchr(type->name, '.');
     g_autofree char *inner_space = g_strndup(type->name, dot != NULL ? (size_t)(dot - type->name) : 0);
-    return parse_list(parser, type, json_object_get(json, type->kind == TL_AVRO_TYPE_ENUM ? "symbols" : "fields"), inner_space);
+    return parse_list(parser, type, json_object_get(json, type->kind == TL_AVRO_TYPE_ENUM ? "symbols" : "fields"),
+                      inner_space);
 }
 
 static TlAvroType *
@@ -132,7 +140,8 @@ parse_definition(Parser *parser, json_t *json, const char *space)
     }
     const char *name = json_is_string(json) ? json_string_value(json) : text_of(json, "type");
     if (name == NULL)
-        return json_is_object(json) ? parse_type(parser, json_object_get(json, "type"), space) : refuse(parser, "lacks a type", "");
+        return json_is_object(json) ? parse_type(parser, json_object_get(json, "type"), space)
+                                    : refuse(parser, "lacks a type", "");
     while (kind_names[type->kind] != NULL && strcmp(kind_names[type->kind], name) != 0)
         type->kind++;
     if (kind_names[type->kind] == NULL || (json_is_string(json) && type->kind > TL_AVRO_TYPE_STRING)) {
@@ -144,7 +153,8 @@ parse_definition(Parser *parser, json_t *json, const char *space)
     if (type->kind < TL_AVRO_TYPE_ARRAY)
         return type->kind <= TL_AVRO_TYPE_STRING ? type : parse_named(parser, type, json, space);
     make_room(parser, type, 1);
-    type->members[0] = parse_type(parser, json_object_get(json, type->kind == TL_AVRO_TYPE_MAP ? "values" : "items"), space);
+    type->members[0] =
+        parse_type(parser, json_object_get(json, type->kind == TL_AVRO_TYPE_MAP ? "values" : "items"), space);
     return type->members[0] != NULL ? type : NULL;
 }
 
@@ -223,7 +233,8 @@ write_type(Writer *writer, const TlAvroType *type)
     } else if (type->kind == TL_AVRO_TYPE_UNION) {
         write_list(writer, type);
     } else if (type->name == NULL) {
-        g_string_append(writer->out, type->kind == TL_AVRO_TYPE_MAP ? "{\"type\":\"map\",\"values\":" : "{\"type\":\"array\",\"items\":");
+        g_string_append(writer->out, type->kind == TL_AVRO_TYPE_MAP ? "{\"type\":\"map\",\"values\":"
+                                                                    : "{\"type\":\"array\",\"items\":");
         write_type(writer, type->members[0]);
         g_string_append_c(writer->out, '}');
     } else if (type->number <= writer->defined) {

@@ -8,7 +8,12 @@
 #include "common/codec/csv_scanner.h"
 #include "common/codec/json_reader.h"
 
-enum { SAMPLE_ROWS = 200, TITLE_ROWS_MAX = 60, UNIT_ROWS_MAX = 3, CELLS_MAX = TL_COLUMNS_MAX + 24 };
+enum {
+    SAMPLE_ROWS = 200,
+    TITLE_ROWS_MAX = 60,
+    UNIT_ROWS_MAX = 3,
+    CELLS_MAX = TL_COLUMNS_MAX + 24
+};
 
 typedef struct {
     const TlText *cells;
@@ -221,7 +226,8 @@ name_columns(const Row *row, guint count)
     GStrv names = g_new0(char *, count + 1);
     for (guint i = 0; i < count; i++) {
         TlText cell = tl_text_trim(row->cells[i]);
-        g_autofree char *plain = cell.length > 0 ? g_strndup(cell.data, cell.length) : g_strdup_printf("column%u", i + 1);
+        g_autofree char *plain =
+            cell.length > 0 ? g_strndup(cell.data, cell.length) : g_strdup_printf("column%u", i + 1);
         names[i] = g_strdup(plain);
         for (guint number = 2; tl_names_add(taken, tl_text(names[i])) != i; number++) {
             g_free(names[i]);

@@ -3,7 +3,9 @@
 #include "common/base/number.h"
 #include "common/codec/csv_reader.h"
 
-enum { NUMBER_MAX = 64 };
+enum {
+    NUMBER_MAX = 64
+};
 
 /* Whether the text is one to three digits, and then groups of three after mark. */
 static gboolean

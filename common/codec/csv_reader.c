@@ -150,9 +150,9 @@ check_width(TlCsvReader *reader, size_t width)
             return NULL;
     }
     g_free(reader->problem);
-    reader->problem = g_strdup_printf("the row has %zu cell%s where there are %u columns%s", width,
-                                      width == 1 ? "" : "s", layout->count,
-                                      width > layout->count ? ": put a cell that holds the separator in quotes" : "");
+    reader->problem =
+        g_strdup_printf("the row has %zu cell%s where there are %u columns%s", width, width == 1 ? "" : "s",
+                        layout->count, width > layout->count ? ": put a cell that holds the separator in quotes" : "");
     return reader->problem;
 }
 

@@ -4,7 +4,10 @@
 #include "common/base/settings.h"
 #include "common/base/value.h"
 
-enum { TL_COLUMNS_MAX = 1000, TL_MESSAGE_MAX = 16 << 20 };
+enum {
+    TL_COLUMNS_MAX = 1000,
+    TL_MESSAGE_MAX = 16 << 20
+};
 
 /* All zero means "see for yourself". */
 typedef struct {
@@ -33,8 +36,8 @@ typedef struct {
     guint padded_count; /* The width of a row that ends in needless separators, as the head's rows do. */
     gboolean headless, verbatim;
     gboolean points_group; /* The 1.234 of a file with decimal commas is known to be a whole number. */
-    size_t body;       /* The offset of the first row of data. */
-    guint64 body_line; /* Its line, from 1. */
+    size_t body;           /* The offset of the first row of data. */
+    guint64 body_line;     /* Its line, from 1. */
 } TlCsvLayout;
 
 /* head is the start of a file as UTF-8, in whole lines. The error, TL_ERROR_INVALID, does not name the file. */

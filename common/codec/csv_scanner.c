@@ -5,7 +5,9 @@
 #endif
 
 /* A quoted cell that runs on for longer is taken for a stray quote. */
-enum { QUOTED_MAX = 4 << 20 };
+enum {
+    QUOTED_MAX = 4 << 20
+};
 
 typedef signed char Bytes __attribute__((vector_size(16), aligned(1), may_alias));
 

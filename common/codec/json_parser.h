@@ -6,7 +6,9 @@
 G_BEGIN_DECLS
 
 /* The parser may read this far past the end of a text. */
-enum { TL_JSON_PADDING = 128 };
+enum {
+    TL_JSON_PADDING = 128
+};
 
 /* A parsed document, in simdjson's documented tape format. The first word is the root's marker. */
 typedef struct {

@@ -9,7 +9,10 @@
 
 #include "common/codec/json_writer.h"
 
-enum { KEY_LENGTH = 8, LABEL_LENGTH = KEY_LENGTH + 4 };
+enum {
+    KEY_LENGTH = 8,
+    LABEL_LENGTH = KEY_LENGTH + 4
+};
 
 struct TlJsonReader {
     TlJsonParser *parser;

@@ -4,7 +4,9 @@
 #include "common/base/value.h"
 #include "common/codec/json_parser.h"
 
-enum { TL_JSON_DEPTH_MAX = 64 };
+enum {
+    TL_JSON_DEPTH_MAX = 64
+};
 
 /* A value in a parsed document, valid until its reader parses again. */
 typedef struct {
@@ -35,7 +37,9 @@ typedef enum {
 } TlJsonKind;
 
 /* A word of the tape is a kind in the top byte, over a payload. */
-enum { TL_JSON_KIND_SHIFT = 56 };
+enum {
+    TL_JSON_KIND_SHIFT = 56
+};
 
 static inline TlJsonKind
 tl_json_kind(TlJson json)
@@ -88,7 +92,8 @@ tl_json_next(TlJsonItems *items)
     if (tl_json_is_container(items->value))
         items->next = items->value.tape->words + (guint32)*items->value.word;
     else
-        items->next = items->value.word + 1 + (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER || kind == TL_JSON_UNSIGNED);
+        items->next =
+            items->value.word + 1 + (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER || kind == TL_JSON_UNSIGNED);
     return TRUE;
 }
 

@@ -37,7 +37,8 @@ choose_events(Alarms *alarms, const TlRejects *rejects)
         TlValue time = alarms->time_column >= 0 ? alarms->events->cells[alarms->time_column][row] : TL_NULL_VALUE;
         const char *problem = tl_read_timestamp(source->fields, &(TlFileOrder){0}, &time);
         if (problem != NULL) {
-            g_autofree char *message = g_strconcat("the event's Time ", tl_is_null(time) ? "is missing" : problem, NULL);
+            g_autofree char *message =
+                g_strconcat("the event's Time ", tl_is_null(time) ? "is missing" : problem, NULL);
             TlReject reject = {.reason = "bad_time", .message = message};
             alarms->origins->describe(alarms->origins->user, row, &reject.place, &reject.original);
             rejects->add(rejects->user, &reject);
@@ -66,7 +67,8 @@ column_named(Alarms *alarms, TlText name, TlValue filler)
 static TlValue
 field_at(const Alarms *alarms, int column, size_t chosen)
 {
-    return column == alarms->time_column ? alarms->times[chosen] : alarms->events->cells[column][alarms->chosen[chosen]];
+    return column == alarms->time_column ? alarms->times[chosen]
+                                         : alarms->events->cells[column][alarms->chosen[chosen]];
 }
 
 /* entry is "Type.Field", or "Field" for events of any type. */
@@ -116,9 +118,18 @@ tl_alarms_give(const TlPlan *plan, const TlDecodeTo *to, const TlRows *events, c
     g_autoptr(TlArena) arena = tl_arena_new();
     g_autoptr(TlNames) names = tl_names_new(FALSE);
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    Alarms alarms = {plan->source, events, origins, arena, tl_records_column(events, "EventType"), tl_records_column(events, "SourceName"),
-                     tl_records_column(events, "Time"), tl_arena_array(arena, guint32, events->count),
-                     tl_arena_array(arena, TlValue, events->count), 0, names, cells};
+    Alarms alarms = {plan->source,
+                     events,
+                     origins,
+                     arena,
+                     tl_records_column(events, "EventType"),
+                     tl_records_column(events, "SourceName"),
+                     tl_records_column(events, "Time"),
+                     tl_arena_array(arena, guint32, events->count),
+                     tl_arena_array(arena, TlValue, events->count),
+                     0,
+                     names,
+                     cells};
     choose_events(&alarms, &to->rejects);
     if (alarms.count == 0)
         return TRUE;

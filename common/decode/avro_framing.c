@@ -2,7 +2,9 @@
 
 #include "common/base/error.h"
 
-enum { OBJECT_PREFIX_SIZE = 10 };
+enum {
+    OBJECT_PREFIX_SIZE = 10
+};
 
 struct TlAvroFraming {
     TlSchemaFinder finder;
@@ -66,13 +68,16 @@ tl_avro_framing_open(TlAvroFraming *framing, TlText *message, GError **error)
         for (guint i = 0; i < framing->given->len; i++)
             if (memcmp(message->data + 2, &g_array_index(framing->fingerprints, guint64, i), sizeof(guint64)) == 0)
                 return past(message, OBJECT_PREFIX_SIZE, framing->given->pdata[i]);
-        tl_fail(error, TL_ERROR_DATA, "the message names its Avro schema by a fingerprint that is not known: add its writer's schema to \"schema\"");
+        tl_fail(error, TL_ERROR_DATA,
+                "the message names its Avro schema by a fingerprint that is not known: add its writer's schema to "
+                "\"schema\"");
         return NULL;
     }
     if (message->length >= TL_REGISTRY_PREFIX_SIZE && message->data[0] == '\0' && framing->finder.fetch != NULL)
         return past(message, TL_REGISTRY_PREFIX_SIZE, find_by_id(framing, message->data, error));
     if (framing->given->len == 1)
         return framing->given->pdata[0];
-    tl_fail(error, TL_ERROR_DATA, "the message does not name its Avro schema: give the one that it was written with as \"schema\"");
+    tl_fail(error, TL_ERROR_DATA,
+            "the message does not name its Avro schema: give the one that it was written with as \"schema\"");
     return NULL;
 }

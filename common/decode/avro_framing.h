@@ -4,7 +4,9 @@
 #include "common/codec/avro_reader.h"
 #include "common/decode/decoder.h"
 
-enum { TL_REGISTRY_PREFIX_SIZE = 5 };
+enum {
+    TL_REGISTRY_PREFIX_SIZE = 5
+};
 
 typedef struct TlAvroFraming TlAvroFraming;
 

@@ -8,7 +8,11 @@
 #include "common/decode/decoder_input.h"
 #include "common/decode/json_walk.h"
 
-enum { HELD_MAX = 256, HELD_BYTES_MAX = 1 << 17, OVERSIZE_KEPT = 4096 };
+enum {
+    HELD_MAX = 256,
+    HELD_BYTES_MAX = 1 << 17,
+    OVERSIZE_KEPT = 4096
+};
 
 struct TlDecoder {
     TlDecoding decoding;
@@ -38,8 +42,12 @@ tl_decoder_new(const TlPlan *plan, const TlDecodeTo *to)
 {
     TlDecoder *decoder = g_new0(TlDecoder, 1);
     TlDecoding *decoding = &decoder->decoding;
-    *decoding = (TlDecoding){plan, plan->source->fields, *to, .stream.name = plan->source->name,
-                             .place = g_string_new(NULL), .original = g_string_new(NULL)};
+    *decoding = (TlDecoding){plan,
+                             plan->source->fields,
+                             *to,
+                             .stream.name = plan->source->name,
+                             .place = g_string_new(NULL),
+                             .original = g_string_new(NULL)};
     decoder->to = *to;
     if (plan->source->read == TL_READ_ALARMS) {
         decoding->to.records = give_alarms;
@@ -92,7 +100,8 @@ reject_json(TlDecoder *decoder, const TlOrigin *origin, const char *problem)
 {
     gboolean framed = origin->line == 0 && origin->original.length > 1 &&
                       (origin->original.data[0] == '\0' || memcmp(origin->original.data, "\xc3\x01", 2) == 0);
-    tl_decoding_reject(&decoder->decoding, &(TlItem){.origin = origin}, "bad_json", "the message is not JSON: %s%s", problem,
+    tl_decoding_reject(&decoder->decoding, &(TlItem){.origin = origin}, "bad_json", "the message is not JSON: %s%s",
+                       problem,
                        framed && decoder->declared == NULL ? ". If it is Avro, set \"format\" to \"avro\"" : "");
 }
 
@@ -105,7 +114,8 @@ decode_held(TlDecoder *decoder)
     const char *problems[HELD_MAX];
     tl_json_read(decoder->reader, decoder->texts, decoder->held, roots, problems);
     if (decoder->walk.records != NULL)
-        tl_record_batch_declare(decoder->walk.records, decoder->declared != NULL ? tl_avro_schema_columns(decoder->declared) : NULL);
+        tl_record_batch_declare(decoder->walk.records,
+                                decoder->declared != NULL ? tl_avro_schema_columns(decoder->declared) : NULL);
     for (size_t i = 0; i < decoder->held; i++) {
         if (G_LIKELY(problems[i] == NULL))
             tl_json_walk(&decoder->walk, &decoder->origins[i], roots[i]);
@@ -178,7 +188,8 @@ tl_decoder_add_json(TlDecoder *decoder, const TlOrigin *origin)
 static inline TlText
 keep(TlDecoder *decoder, TlText text)
 {
-    return text.length > 0 ? (TlText){tl_arena_copy(decoder->copies, text.data, text.length), text.length} : (TlText){"", 0};
+    return text.length > 0 ? (TlText){tl_arena_copy(decoder->copies, text.data, text.length), text.length}
+                           : (TlText){"", 0};
 }
 
 /* Of a record in a container, the JSON stands for the original: its bytes alone would mean nothing. */
@@ -210,9 +221,11 @@ add_avro_message(TlDecoder *decoder, const TlOrigin *origin)
     g_autoptr(GError) error = NULL;
     TlText data = origin->original;
     TlAvroSchema *schema = tl_avro_framing_open(decoder->framing, &data, &error);
-    if (schema != NULL && tl_avro_read(schema, &data, g_string_truncate(decoder->converted, 0), &error) && data.length > 0)
-        tl_fail(&error, TL_ERROR_DATA, "bytes are left after the Avro record, so it was written with another schema, or has a "
-                                       "Schema Registry prefix: check \"schema\" and \"registry\"");
+    if (schema != NULL && tl_avro_read(schema, &data, g_string_truncate(decoder->converted, 0), &error) &&
+        data.length > 0)
+        tl_fail(&error, TL_ERROR_DATA,
+                "bytes are left after the Avro record, so it was written with another schema, or has a "
+                "Schema Registry prefix: check \"schema\" and \"registry\"");
     if (error == NULL)
         hold_converted(decoder, schema, *origin);
     else if (error->code == TL_ERROR_DATA)
@@ -235,7 +248,11 @@ add_csv_message(TlDecoder *decoder, const TlOrigin *origin)
     g_autoptr(GBytes) bytes = g_bytes_new_static(origin->original.data, origin->original.length);
     g_autoptr(TlCsvReader) reader = tl_csv_reader_open(bytes, &decoder->decoding.plan->source->csv, &error);
     const TlCsvLayout *layout = reader != NULL ? tl_csv_reader_layout(reader) : NULL;
-    g_autoptr(TlTableWalk) walk = layout == NULL ? NULL : tl_decoder_walk_table(decoder, &(TlTable){(const char *const *)layout->columns, layout->count, layout, NULL}, &error);
+    g_autoptr(TlTableWalk) walk =
+        layout == NULL
+            ? NULL
+            : tl_decoder_walk_table(
+                  decoder, &(TlTable){(const char *const *)layout->columns, layout->count, layout, NULL}, &error);
     if (walk != NULL)
         tl_table_walk_csv(walk, reader, origin);
     else
@@ -245,7 +262,8 @@ add_csv_message(TlDecoder *decoder, const TlOrigin *origin)
 static void
 add_json_message(TlDecoder *decoder, const TlOrigin *origin, TlText text)
 {
-    TlOrigin kept = {keep(decoder, text), decoder->decoding.fields->reads_key ? keep(decoder, origin->key) : (TlText){"", 0},
+    TlOrigin kept = {keep(decoder, text),
+                     decoder->decoding.fields->reads_key ? keep(decoder, origin->key) : (TlText){"", 0},
                      origin->position, origin->arrival, 0};
     hold_json(decoder, &kept);
 }
@@ -275,7 +293,8 @@ tl_decoder_add(TlDecoder *decoder, const TlMessage *message, GError **error)
     const TlSourceSpec *source = decoder->decoding.plan->source;
     TlInputFormat format = source->format;
     /* A record has no time of its own, so its message's stands for it. */
-    if (source->read == TL_READ_RECORDS && (origin.arrival < source->window.from || origin.arrival >= source->window.to))
+    if (source->read == TL_READ_RECORDS &&
+        (origin.arrival < source->window.from || origin.arrival >= source->window.to))
         return TRUE;
     if (!admit(decoder, &origin))
         return TRUE;

@@ -45,7 +45,8 @@ void tl_decoder_free(TlDecoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlDecoder, tl_decoder_free)
 
 /* Copies what it needs, and may hold it back so as to decode many messages at once. Each message gives the same
- * readings whatever came before it. Bad data is a reject; FALSE means an outage, after which the decoder is unusable. */
+ * readings whatever came before it. Bad data is a reject; FALSE means an outage, after which the decoder is unusable.
+ */
 gboolean tl_decoder_add(TlDecoder *decoder, const TlMessage *message, GError **error);
 
 /* Gives all that is held back. */

@@ -11,7 +11,8 @@ void tl_decoder_set_stream(TlDecoder *decoder, const TlStream *stream);
 void tl_decoder_add_json(TlDecoder *decoder, const TlOrigin *origin);
 
 /* The Avro record at the start of *data, which moves past it. Borrows schema until the next flush. */
-gboolean tl_decoder_add_avro(TlDecoder *decoder, TlAvroSchema *schema, const TlOrigin *origin, TlText *data, GError **error);
+gboolean tl_decoder_add_avro(TlDecoder *decoder, TlAvroSchema *schema, const TlOrigin *origin, TlText *data,
+                             GError **error);
 
 /* Nothing else may be added until the walk is ended. */
 TlTableWalk *tl_decoder_walk_table(TlDecoder *decoder, const TlTable *table, GError **error);

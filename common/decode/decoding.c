@@ -1,6 +1,8 @@
 #include "common/decode/decoding.h"
 
-enum { EXCERPT_MAX = 60 };
+enum {
+    EXCERPT_MAX = 60
+};
 
 void
 tl_decoding_describe(TlDecoding *decoding, const TlItem *item, const char **place, TlText *original)

@@ -29,10 +29,10 @@ typedef struct {
 
 /* What the origins are part of. */
 typedef struct {
-    const char *name;     /* Of the topic, file or table. */
-    const char *stem;     /* For [$file]; may be NULL. */
-    TlFileOrder order;    /* All NULL unless it is a file. */
-    TlSurvey *survey;     /* When set, times go here and nothing else comes out. */
+    const char *name;  /* Of the topic, file or table. */
+    const char *stem;  /* For [$file]; may be NULL. */
+    TlFileOrder order; /* All NULL unless it is a file. */
+    TlSurvey *survey;  /* When set, times go here and nothing else comes out. */
 } TlStream;
 
 typedef struct {

@@ -2,7 +2,9 @@
 
 #include "common/base/number.h"
 
-enum { UNSET = G_MAXUINT8 };
+enum {
+    UNSET = G_MAXUINT8
+};
 
 /* An input's value so far. The lowest score wins: twice the rank of the name, and one more if it is from an enclosing
  * object. */
@@ -34,7 +36,8 @@ static gboolean
 is_exact(const TlFields *fields, TlFieldUse use, TlText name)
 {
     TlText wanted = tl_text(fields->inputs[use.input].names[use.rank]);
-    return wanted.length >= name.length && memcmp(wanted.data + wanted.length - name.length, name.data, name.length) == 0;
+    return wanted.length >= name.length &&
+           memcmp(wanted.data + wanted.length - name.length, name.data, name.length) == 0;
 }
 
 static void
@@ -73,7 +76,9 @@ join_members(TlJson json, TlArena *arena)
     g_autoptr(GString) joined = g_string_sized_new(64);
     for (TlJsonItems items = tl_json_items(json); tl_json_next(&items);)
         tl_value_append(g_string_append_c(joined, '.'), tl_json_value(items.value, arena));
-    return joined->len == 0 ? TL_NULL_VALUE : tl_string((TlText){tl_arena_copy(arena, joined->str + 1, joined->len - 1), joined->len - 1});
+    return joined->len == 0
+               ? TL_NULL_VALUE
+               : tl_string((TlText){tl_arena_copy(arena, joined->str + 1, joined->len - 1), joined->len - 1});
 }
 
 static inline TlItem
@@ -93,7 +98,8 @@ input_value(Walk *walk, guint input, TlJson json)
     TlJsonMemo *memo = &walk->to->memos[input];
     if (memo->word != json.word) {
         TlArena *arena = walk->to->arena;
-        *memo = (TlJsonMemo){json.word, walk->fields->inputs[input].joins ? join_members(json, arena) : tl_json_keep(json, arena)};
+        *memo = (TlJsonMemo){json.word,
+                             walk->fields->inputs[input].joins ? join_members(json, arena) : tl_json_keep(json, arena)};
     }
     return memo->value;
 }

@@ -67,10 +67,11 @@ complete_inputs(TlReadingBatch *batch)
         if (input->kind >= TL_FIELD_KEY) {
             for (size_t row = 0; row < batch->count; row++)
                 cells[row] = origin_input(decoding, batch->items[row].origin, input->kind);
-        } else if (decoding->layout != NULL && decoding->fields->calculates[input->part] && input->part != TL_PART_TAG &&
-                   input->kind != TL_FIELD_ITEM_NAME) {
+        } else if (decoding->layout != NULL && decoding->fields->calculates[input->part] &&
+                   input->part != TL_PART_TAG && input->kind != TL_FIELD_ITEM_NAME) {
             for (size_t row = 0; row < batch->count; row++)
-                if (cells[row].type == TL_STRING && !tl_csv_number(decoding->layout, tl_value_text(cells[row]), &cells[row]) &&
+                if (cells[row].type == TL_STRING &&
+                    !tl_csv_number(decoding->layout, tl_value_text(cells[row]), &cells[row]) &&
                     (cells[row].length == 0 || tl_decoding_is_missing(decoding, cells[row])))
                     cells[row] = TL_NULL_VALUE;
         }
@@ -89,7 +90,8 @@ refuse(TlReadingBatch *batch, size_t row, TlPart part, TlValue value, const char
                            "source's \"fields\", or set a \"preset\"",
                            name, name);
     else
-        tl_decoding_reject(batch->decoding, &batch->items[row], reasons[part], "the %s \"%s\" %s", name, excerpt, problem);
+        tl_decoding_reject(batch->decoding, &batch->items[row], reasons[part], "the %s \"%s\" %s", name, excerpt,
+                           problem);
     return FALSE;
 }
 
@@ -192,15 +194,21 @@ read_value(TlReadingBatch *batch, size_t row, const TlValue *const *parts, TlVal
     if (decoding->fields->missing != NULL && tl_decoding_is_missing(decoding, *value))
         *value = TL_NULL_VALUE;
     if (value->type == TL_STRING && decoding->layout != NULL && !type_cell(batch, parts[TL_PART_TAG][row], value))
-        return refuse(batch, row, TL_PART_VALUE, *value, "may have a decimal mark or a thousands separator: set \"decimal\" to \".\" or \",\"");
+        return refuse(batch, row, TL_PART_VALUE, *value,
+                      "may have a decimal mark or a thousands separator: set \"decimal\" to \".\" or \",\"");
     if (G_UNLIKELY(value->type > TL_STRING)) {
         /* Gateways leave out the value of a bad reading. Of a good one, it is more likely under another name. */
         if (value->type == TL_ABSENT ? quality != TL_BAD : value->type == TL_JSON && quality != TL_BAD)
-            return refuse(batch, row, TL_PART_VALUE, *value, "is an object or an array: name the field within it as \"value\" in \"fields\"");
+            return refuse(batch, row, TL_PART_VALUE, *value,
+                          "is an object or an array: name the field within it as \"value\" in \"fields\"");
         if (value->type >= TL_JSON)
             *value = TL_NULL_VALUE;
         else
-            tl_value_convert(value, value->type == TL_INT32 ? TL_INT64 : value->type == TL_FLOAT ? TL_DOUBLE : TL_STRING, NULL, batch->arena);
+            tl_value_convert(value,
+                             value->type == TL_INT32   ? TL_INT64
+                             : value->type == TL_FLOAT ? TL_DOUBLE
+                                                       : TL_STRING,
+                             NULL, batch->arena);
     }
     value->quality = value->type == TL_NULL ? TL_BAD : quality;
     return TRUE;
@@ -246,7 +254,8 @@ survey_times(TlReadingBatch *batch, const TlValue *const *parts)
             continue;
         tl_survey_see_date(decoding->stream.survey, time.proven);
         if (!time.zoned && !tl_is_null(tag) && tl_value_convert(&tag, TL_STRING, NULL, batch->arena))
-            tl_survey_see_local(decoding->stream.survey, (TlSpot){batch->items[row].origin->position, batch->items[row].number},
+            tl_survey_see_local(decoding->stream.survey,
+                                (TlSpot){batch->items[row].origin->position, batch->items[row].number},
                                 tl_text_hash(tl_value_text(tag)), time.time);
     }
 }
@@ -263,7 +272,8 @@ tl_reading_batch_flush(TlReadingBatch *batch)
     const TlValue *parts[TL_PARTS] = {0};
     for (TlPart part = 0; part < TL_PARTS; part++)
         if (decoding->fields->programs[part] != NULL)
-            parts[part] = tl_program_run(decoding->fields->programs[part], (const TlValue *const *)batch->columns, batch->count, batch->arena);
+            parts[part] = tl_program_run(decoding->fields->programs[part], (const TlValue *const *)batch->columns,
+                                         batch->count, batch->arena);
     if (decoding->stream.survey != NULL)
         survey_times(batch, parts);
     else

@@ -4,7 +4,9 @@
 #include "common/decode/decoding.h"
 
 /* Small enough for the columns to stay in the processor's nearest cache. */
-enum { TL_READING_BATCH = 128 };
+enum {
+    TL_READING_BATCH = 128
+};
 
 typedef struct {
     TlDecoding *decoding;

@@ -3,7 +3,11 @@
 #include "common/decode/spelling.h"
 
 /* A message that a step collects is one batch however large, up to a limit that only sparse records can reach. */
-enum { BATCH_ROWS = 1024, BATCH_CELLS = 1 << 16, CELLS_MAX = 1 << 26 };
+enum {
+    BATCH_ROWS = 1024,
+    BATCH_CELLS = 1 << 16,
+    CELLS_MAX = 1 << 26
+};
 
 typedef struct {
     TlValue *cells;
@@ -82,7 +86,8 @@ find_column(TlRecordBatch *batch, TlText name)
     if (number == batch->columns->len) {
         const TlDecoding *decoding = batch->decoding;
         TlType declared = type_among(batch->declared, name, decoding->layout != NULL ? TL_STRING : TL_NULL);
-        g_array_append_val(batch->columns, ((Column){.type = type_among(decoding->plan->source->definition, name, declared)}));
+        g_array_append_val(batch->columns,
+                           ((Column){.type = type_among(decoding->plan->source->definition, name, declared)}));
     }
     batch->next_column = number + 1;
     return &g_array_index(batch->columns, Column, number);
@@ -153,7 +158,8 @@ convert(TlRecordBatch *batch, TlValue *value, TlType type)
         return NULL;
     if (decoding->layout == NULL || value->type != TL_STRING
             ? !tl_value_convert(&converted, type, decoding->fields->zone, batch->arena)
-            : !tl_csv_convert(decoding->layout, tl_value_text(*value), type, decoding->fields->zone, batch->arena, &converted))
+            : !tl_csv_convert(decoding->layout, tl_value_text(*value), type, decoding->fields->zone, batch->arena,
+                              &converted))
         return decoding->layout != NULL && tl_csv_number_is_ambiguous(decoding->layout, tl_value_text(*value))
                    ? "may have a decimal mark or a thousands separator: set \"decimal\" to \".\" or \",\""
                    : "is not of that type: change \"definition\", or list the text under \"missing\"";
@@ -226,7 +232,8 @@ give_records(TlRecordBatch *batch)
             continue;
         resize_column(batch, column, rows.count);
         rows.cells[schema.count] = column->cells;
-        columns[schema.count++] = (TlColumn){.name = tl_names_get(batch->names, i).data, .type = column->type, .nullable = TRUE};
+        columns[schema.count++] =
+            (TlColumn){.name = tl_names_get(batch->names, i).data, .type = column->type, .nullable = TRUE};
     }
     decoding->counts.records += rows.count;
     decoding->to.records(decoding->to.user, &rows, &(TlOrigins){describe, batch}, &decoding->failure);

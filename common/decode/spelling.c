@@ -3,7 +3,10 @@
 #include "common/base/number.h"
 #include "common/base/time_scan.h"
 
-enum { MICROSECOND_DIGITS = 6, DATE_TEXT_MAX = 80 };
+enum {
+    MICROSECOND_DIGITS = 6,
+    DATE_TEXT_MAX = 80
+};
 
 static const char not_a_time[] = "is not a time: use ISO 8601 or an epoch number, or set \"time_format\"; join a date "
                                  "column and a time column as \"time\": \"[Date] [Time]\"";
@@ -71,7 +74,8 @@ read_numeric_date(const TlFileOrder *order, TlText text, TlSpelledTime *time)
     if (text.length > DATE_TEXT_MAX || !tl_scan_digits(&scan, 1, 2, &first) || scan.at == scan.end)
         return not_a_time;
     char mark = *scan.at++;
-    if ((mark != '/' && mark != '.' && mark != '-') || !tl_scan_digits(&scan, 1, 2, &second) || !tl_scan_char(&scan, mark))
+    if ((mark != '/' && mark != '.' && mark != '-') || !tl_scan_digits(&scan, 1, 2, &second) ||
+        !tl_scan_char(&scan, mark))
         return not_a_time;
     const char *year_text = scan.at;
     if (!tl_scan_digits(&scan, 2, 4, &year) || scan.at - year_text == 3)
@@ -81,13 +85,23 @@ read_numeric_date(const TlFileOrder *order, TlText text, TlSpelledTime *time)
     year = scan.at - year_text == 2 ? tl_year_from_two_digits(year) : year;
 
     TlDayOrder shown = mark == '.' || first > 12 ? TL_DAY_FIRST : second > 12 ? TL_MONTH_FIRST : TL_DAY_UNSETTLED;
-    TlDayOrder used = shown == TL_DAY_UNSETTLED && first != second && order->day_order != NULL ? order->day_order(order->user) : shown;
+    TlDayOrder used = shown == TL_DAY_UNSETTLED && first != second && order->day_order != NULL
+                          ? order->day_order(order->user)
+                          : shown;
     if (used == TL_DAY_UNSETTLED && first != second)
         return "could have the day or the month first, and nothing in the source tells which: set \"time_format\", "
                "such as to \"dd/MM/yyyy HH:mm:ss\" or \"MM/dd/yyyy HH:mm:ss\"";
     int month = used == TL_DAY_FIRST ? second : first, day = first + second - month;
-    char iso[2 * DATE_TEXT_MAX] = {(char)('0' + year / 1000), (char)('0' + year / 100 % 10), (char)('0' + year / 10 % 10), (char)('0' + year % 10), '-',
-                                   (char)('0' + month / 10), (char)('0' + month % 10), '-', (char)('0' + day / 10), (char)('0' + day % 10)};
+    char iso[2 * DATE_TEXT_MAX] = {(char)('0' + year / 1000),
+                                   (char)('0' + year / 100 % 10),
+                                   (char)('0' + year / 10 % 10),
+                                   (char)('0' + year % 10),
+                                   '-',
+                                   (char)('0' + month / 10),
+                                   (char)('0' + month % 10),
+                                   '-',
+                                   (char)('0' + day / 10),
+                                   (char)('0' + day % 10)};
     const char *end = mempcpy(iso + strlen("yyyy-MM-dd"), scan.at, (size_t)(scan.end - scan.at));
     if (!tl_time_parse((TlText){iso, (size_t)(end - iso)}, &time->time, &time->zoned))
         return not_a_time;
@@ -102,7 +116,9 @@ read_time_text(const TlFields *fields, const TlFileOrder *order, TlText text, Tl
     TlText fraction;
     double real;
     if (fields->time_format != NULL)
-        return tl_date_pattern_parse(fields->time_format, tl_text_trim(text), &time->time, &time->zoned) ? NULL : "does not fit \"time_format\"";
+        return tl_date_pattern_parse(fields->time_format, tl_text_trim(text), &time->time, &time->zoned)
+                   ? NULL
+                   : "does not fit \"time_format\"";
     if (split_epoch(text, &whole, &fraction))
         return read_epoch(fields, whole, fraction, time);
     if (tl_time_parse(text, &time->time, &time->zoned))
@@ -111,7 +127,9 @@ read_time_text(const TlFields *fields, const TlFileOrder *order, TlText text, Tl
     if (!tl_parse_double(text.data, text.length, &real))
         return read_numeric_date(order, text, time);
     /* A spreadsheet shows a long number as 1.76723E+12, and saves no more digits than it shows. */
-    return text.length < strlen("1.767225600E+9") ? "has lost digits to a spreadsheet: export the column as whole numbers" : read_real_epoch(fields, real, time);
+    return text.length < strlen("1.767225600E+9")
+               ? "has lost digits to a spreadsheet: export the column as whole numbers"
+               : read_real_epoch(fields, real, time);
 }
 
 const char *
@@ -124,7 +142,8 @@ tl_read_time(const TlFields *fields, const TlFileOrder *order, TlValue value, Tl
     case TL_INT32:
         if (fields->time_format == NULL)
             return read_epoch(fields, value.integer, (TlText){"", 0}, time);
-        return read_time_text(fields, order, (TlText){text, (size_t)(tl_write_integer(text, value.integer) - text)}, time);
+        return read_time_text(fields, order, (TlText){text, (size_t)(tl_write_integer(text, value.integer) - text)},
+                              time);
     case TL_STRING:
         return read_time_text(fields, order, tl_value_text(value), time);
     case TL_DOUBLE:
@@ -160,9 +179,11 @@ static const char not_a_quality[] =
 static const char *
 read_code(TlQualityCodes codes, gint64 code, TlQuality *quality)
 {
-    static const TlQuality da[] = {TL_BAD, TL_UNCERTAIN, TL_BAD, TL_GOOD}, ua[] = {TL_GOOD, TL_UNCERTAIN, TL_BAD, TL_BAD};
+    static const TlQuality da[] = {TL_BAD, TL_UNCERTAIN, TL_BAD, TL_GOOD},
+                           ua[] = {TL_GOOD, TL_UNCERTAIN, TL_BAD, TL_BAD};
     if (codes == TL_CODES_UNKNOWN)
-        return "is a number, and 0 is bad in OPC DA but good in OPC UA: set \"quality_codes\" to \"opc_da\" or \"opc_ua\"";
+        return "is a number, and 0 is bad in OPC DA but good in OPC UA: set \"quality_codes\" to \"opc_da\" or "
+               "\"opc_ua\"";
     if (code < G_MININT32 || code > G_MAXUINT32)
         return not_a_quality;
     *quality = codes == TL_CODES_OPC_DA ? da[(guint32)code >> 6 & 3] : ua[(guint32)code >> 30];
@@ -215,7 +236,8 @@ read_quality_text(const TlFields *fields, TlText text, TlQuality *quality)
         if (tl_parse_integer(text.data, text.length, &code) || parse_hexadecimal(text, &code))
             return read_code(fields->quality_codes, code, quality);
         /* Telegraf ends a sentence with the OPC UA code in brackets. */
-        if (bracket != NULL && parse_hexadecimal((TlText){bracket + 1, (size_t)(text.data + text.length - bracket - 2)}, &code))
+        if (bracket != NULL &&
+            parse_hexadecimal((TlText){bracket + 1, (size_t)(text.data + text.length - bracket - 2)}, &code))
             return read_code(TL_CODES_OPC_UA, code, quality);
         return not_a_quality;
     }

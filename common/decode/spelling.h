@@ -1,8 +1,8 @@
 /* spelling.h: times and qualities, in the ways that sources write them. */
 #pragma once
 
-#include "common/plan/fields.h"
 #include "common/decode/survey.h"
+#include "common/plan/fields.h"
 
 typedef struct {
     TlTime time; /* On the local clock, unless zoned. */

@@ -60,7 +60,8 @@ tl_survey_see_local(TlSurvey *survey, TlSpot spot, guint64 tag_hash, TlTime loca
     TlTime earlier, later;
     tl_zone_resolve(survey->zone, local, &earlier, &later);
     if (earlier != later) {
-        Doubt doubt = {spot, local, tag_hash + (guint64)(local / TL_DAY), !survey->in_run || ABS(local - survey->last) > TL_DAY, FALSE};
+        Doubt doubt = {spot, local, tag_hash + (guint64)(local / TL_DAY),
+                       !survey->in_run || ABS(local - survey->last) > TL_DAY, FALSE};
         g_array_append_val(survey->doubts, doubt);
     }
     /* Steps within the repeated hour say nothing of the file's direction. */
@@ -121,6 +122,7 @@ gboolean
 tl_survey_is_second_pass(const TlSurvey *survey, TlSpot spot)
 {
     const GArray *doubts = survey->doubts;
-    const Doubt *doubt = doubts->len > 0 ? bsearch(&spot, doubts->data, doubts->len, sizeof(Doubt), compare_spots) : NULL;
+    const Doubt *doubt =
+        doubts->len > 0 ? bsearch(&spot, doubts->data, doubts->len, sizeof(Doubt), compare_spots) : NULL;
     return doubt != NULL && doubt->second;
 }

@@ -5,7 +5,11 @@
 
 #include "common/base/reading.h"
 
-typedef enum { TL_DAY_UNSETTLED, TL_DAY_FIRST, TL_MONTH_FIRST } TlDayOrder;
+typedef enum {
+    TL_DAY_UNSETTLED,
+    TL_DAY_FIRST,
+    TL_MONTH_FIRST
+} TlDayOrder;
 
 /* A reading's place in its file. */
 typedef struct {

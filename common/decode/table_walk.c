@@ -2,7 +2,10 @@
 
 #include "common/base/error.h"
 
-enum { ROWS_HELD = 1024, COLUMNS_LISTED = 30 };
+enum {
+    ROWS_HELD = 1024,
+    COLUMNS_LISTED = 30
+};
 
 struct TlTableWalk {
     TlDecoding *decoding;
@@ -36,15 +39,17 @@ report_missing(const TlTable *table, const TlFields *fields, const TlFieldInput 
         g_string_append_printf(listed, "%s\"%.60s\"", i > 0 ? ", " : "", table->names[i]);
     g_autofree char *columns = g_utf8_make_valid(listed->str, -1);
     const char *part = tl_part_names[input->part];
-    const char *other_ways = input->part == TL_PART_TAG && !fields->wide
-                                 ? "; \"wide\": true makes a tag of each column, and \"tag\": \"[$file]\" of the file's name"
-                                 : "";
-    return tl_fail(error, TL_ERROR_INVALID,
-                   "there is no column \"%s\" for the readings' %s, only %s%s. Name the right one in the source's "
-                   "\"fields\", as in \"%s\": \"[%.60s]\"%s%s",
-                   input->names[0], part, columns, table->count > COLUMNS_LISTED ? " and more" : "", part,
-                   "column name", other_ways,
-                   table->layout != NULL ? ". If that is not the header, set \"header_row\", \"columns\" or \"delimiter\"" : "");
+    const char *other_ways =
+        input->part == TL_PART_TAG && !fields->wide
+            ? "; \"wide\": true makes a tag of each column, and \"tag\": \"[$file]\" of the file's name"
+            : "";
+    return tl_fail(
+        error, TL_ERROR_INVALID,
+        "there is no column \"%s\" for the readings' %s, only %s%s. Name the right one in the source's "
+        "\"fields\", as in \"%s\": \"[%.60s]\"%s%s",
+        input->names[0], part, columns, table->count > COLUMNS_LISTED ? " and more" : "", part, "column name",
+        other_ways,
+        table->layout != NULL ? ". If that is not the header, set \"header_row\", \"columns\" or \"delimiter\"" : "");
 }
 
 static gboolean
@@ -70,7 +75,8 @@ declare_columns(TlTableWalk *walk, GError **error)
     const TlCsvLayout *layout = walk->table.layout;
     const GArray *definition = walk->decoding->plan->source->definition;
     for (guint i = 0; layout != NULL && i < definition->len; i++) {
-        const char *name = g_array_index(definition, TlColumn, i).name, *nearest = tl_text_nearest(name, walk->table.names);
+        const char *name = g_array_index(definition, TlColumn, i).name,
+                   *nearest = tl_text_nearest(name, walk->table.names);
         if (tl_csv_column(layout, name) < 0)
             return tl_fail(error, TL_ERROR_INVALID, "there is no column \"%s\", which \"definition\" names%s%s", name,
                            nearest != NULL ? "; the nearest is " : "", nearest != NULL ? nearest : "");
@@ -83,11 +89,17 @@ declare_columns(TlTableWalk *walk, GError **error)
 }
 
 TlTableWalk *
-tl_table_walk_new(TlDecoding *decoding, TlReadingBatch *readings, TlRecordBatch *records, const TlTable *table, GError **error)
+tl_table_walk_new(TlDecoding *decoding, TlReadingBatch *readings, TlRecordBatch *records, const TlTable *table,
+                  GError **error)
 {
     g_autoptr(TlTableWalk) walk = g_new(TlTableWalk, 1);
-    *walk = (TlTableWalk){decoding, readings, records, *table, g_new(TlText, table->count),
-                          .is_item = g_new(gboolean, table->count), .origins = tl_arena_new()};
+    *walk = (TlTableWalk){decoding,
+                          readings,
+                          records,
+                          *table,
+                          g_new(TlText, table->count),
+                          .is_item = g_new(gboolean, table->count),
+                          .origins = tl_arena_new()};
     for (guint i = 0; i < table->count; i++)
         walk->names[i] = tl_text(table->names[i]);
     decoding->layout = table->layout;
@@ -158,7 +170,8 @@ add_reading(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells, int 
 static void
 add_record(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
 {
-    tl_record_batch_begin(walk->records, (TlItem){origin, {0}, walk->items++}, walk->started && walk->table.layout != NULL);
+    tl_record_batch_begin(walk->records, (TlItem){origin, {0}, walk->items++},
+                          walk->started && walk->table.layout != NULL);
     for (guint column = 0; column < walk->table.count; column++)
         tl_record_batch_set(walk->records, walk->names[column], cell_value(walk, cells, column));
     tl_record_batch_end(walk->records);

@@ -83,7 +83,8 @@ bind(void *user, const TlToken *token, TlBinding *binding, GError **error)
     if (token->uom != NULL)
         return tl_fail(error, TL_ERROR_INVALID, "a source's field has no unit: give \"uom\" in the asset model");
     if (fields->input_count == TL_FIELD_INPUTS_MAX)
-        return tl_fail(error, TL_ERROR_INVALID, "the fields hold more than the limit of %d tokens", TL_FIELD_INPUTS_MAX);
+        return tl_fail(error, TL_ERROR_INVALID, "the fields hold more than the limit of %d tokens",
+                       TL_FIELD_INPUTS_MAX);
 
     TlFieldInput input = {.part = context->part};
     for (guint i = 0; special_names[i] != NULL; i++)
@@ -180,13 +181,13 @@ parse_missing(TlFields *fields, TlSettings *source)
 static void
 parse_spellings(TlFields *fields, TlSettings *settings)
 {
-    static const char *const units[] = {"s",       "ms",           "us",           "ns",          "seconds",
-                                        "milliseconds", "microseconds", "nanoseconds", NULL};
+    static const char *const units[] = {"s",           "ms", "us", "ns", "seconds", "milliseconds", "microseconds",
+                                        "nanoseconds", NULL};
     int unit = tl_settings_choice(settings, "time_unit", units, -1);
     if (unit >= 0)
         fields->time_digits = unit % 4 * 3;
-    fields->quality_codes = tl_settings_choice(settings, "quality_codes", (const char *const[]){"opc_da", "opc_ua", NULL},
-                                               fields->quality_codes);
+    fields->quality_codes = tl_settings_choice(settings, "quality_codes",
+                                               (const char *const[]){"opc_da", "opc_ua", NULL}, fields->quality_codes);
     const char *format = tl_settings_string(settings, "time_format", NULL);
     if (format == NULL)
         return;

@@ -9,9 +9,19 @@
 #include "common/lang/program.h"
 #include "common/plan/source_spec.h"
 
-enum { TL_FIELD_INPUTS_MAX = 64, TL_EACH_STEPS_MAX = 32 };
+enum {
+    TL_FIELD_INPUTS_MAX = 64,
+    TL_EACH_STEPS_MAX = 32
+};
 
-typedef enum { TL_PART_TAG, TL_PART_TIME, TL_PART_VALUE, TL_PART_QUALITY, TL_PART_WHERE, TL_PARTS } TlPart;
+typedef enum {
+    TL_PART_TAG,
+    TL_PART_TIME,
+    TL_PART_VALUE,
+    TL_PART_QUALITY,
+    TL_PART_WHERE,
+    TL_PARTS
+} TlPart;
 extern const char *const tl_part_names[];
 
 typedef enum {
@@ -56,7 +66,11 @@ typedef struct {
     gboolean iterates, optional;
 } TlEachStep;
 
-typedef enum { TL_CODES_UNKNOWN = -1, TL_CODES_OPC_DA, TL_CODES_OPC_UA } TlQualityCodes;
+typedef enum {
+    TL_CODES_UNKNOWN = -1,
+    TL_CODES_OPC_DA,
+    TL_CODES_OPC_UA
+} TlQualityCodes;
 
 struct TlFields {
     TlProgram *programs[TL_PARTS]; /* That of quality or where may be NULL. */

@@ -1,8 +1,8 @@
 /* The shapes that need no "fields": the default one, and those of the common gateways. */
 #include "common/plan/fields.h"
 
-const char *const tl_preset_names[] = {"kepware", "telegraf", "umh",           "opc_publisher",
-                                       "litmus",  "sitewise", "sparkplug_json", NULL};
+const char *const tl_preset_names[] = {"kepware",  "telegraf",       "umh", "opc_publisher", "litmus",
+                                       "sitewise", "sparkplug_json", NULL};
 
 /* With ` for ", to keep them legible. */
 static const char *const preset_fields[] = {
@@ -52,7 +52,8 @@ tl_part_aliases(TlPart part)
         [TL_PART_TIME] = {"time", "timestamp", "ts", "datetime", "date_time", "date time", "date/time", "time_stamp",
                           "time stamp", "timestamp_ms", "sourcetimestamp", "t_stamp", "t", "date", "column1"},
         [TL_PART_VALUE] = {"value", "val", "v", "tagvalue", "tag_value"},
-        [TL_PART_QUALITY] = {"quality", "qual", "q", "qualitycode", "quality_code", "statuscode", "status_code", "status"},
+        [TL_PART_QUALITY] = {"quality", "qual", "q", "qualitycode", "quality_code", "statuscode", "status_code",
+                             "status"},
     };
     return aliases[part];
 }

@@ -5,9 +5,9 @@
 #include "common/plan/fields.h"
 #include "common/plan/selection.h"
 
-static const char *const read_names[] = {"readings", "records", "raw",    "aggregated",       "current", "property_values",
-                                         "alarms",   "faults",  "assets", "asset_properties", "tags",    "time",
-                                         NULL};
+static const char *const read_names[] = {
+    "readings", "records",          "raw",  "aggregated", "current", "property_values", "alarms", "faults",
+    "assets",   "asset_properties", "tags", "time",       NULL};
 
 const char *
 tl_read_name(TlRead read)
@@ -92,7 +92,8 @@ parse_schemas(TlSourceSpec *spec, TlSettings *settings)
             g_ptr_array_add(spec->schemas, g_strdup(text));
         else
             tl_settings_problem(settings, "schema", "%s",
-                                error != NULL ? error->message : "must be an Avro schema as an object, or a list of them");
+                                error != NULL ? error->message
+                                              : "must be an Avro schema as an object, or a list of them");
         free(text);
     }
 }
@@ -106,7 +107,8 @@ parse_format(TlSourceSpec *spec, TlSettings *settings)
     spec->format = TL_INPUT_JSON + tl_settings_choice(settings, "format", formats, -1);
     if (spec->place == TL_FROM_TOPIC && spec->format == TL_INPUT_BY_CONTENT && spec->schemas->len > 0)
         spec->format = TL_INPUT_AVRO;
-    if (spec->place == TL_FROM_TOPIC && spec->format == TL_INPUT_AVRO && spec->registry == NULL && spec->schemas->len == 0)
+    if (spec->place == TL_FROM_TOPIC && spec->format == TL_INPUT_AVRO && spec->registry == NULL &&
+        spec->schemas->len == 0)
         tl_settings_problem(settings, "format", "Avro on a topic needs \"registry\" (an endpoint) or \"schema\"");
     tl_csv_options_parse(&spec->csv, settings);
 }
@@ -118,9 +120,9 @@ define_column(TlSourceSpec *spec, TlSettings *settings, const char *name, const 
     if (name == NULL || type == NULL)
         tl_settings_problem(settings, "definition", "must give each column a type, as {\"count\": \"int64\"} does");
     else if (!tl_type_from_name(type, &column.type))
-        tl_settings_problem(settings, "definition",
-                            "\"%s\" is no type: use boolean, int32, int64, float, double, string, date, timestamp or json",
-                            type);
+        tl_settings_problem(
+            settings, "definition",
+            "\"%s\" is no type: use boolean, int32, int64, float, double, string, date, timestamp or json", type);
     else
         g_array_append_val(spec->definition, column);
 }
@@ -249,9 +251,11 @@ tl_source_spec_parse(TlSettings *settings, gboolean has_pattern, const TlZone *z
     spec->read = tl_settings_choice(settings, "read", read_names, usual);
     if (has_pattern != (spec->read == TL_READ_READINGS)) {
         if (has_pattern)
-            tl_settings_problem(settings, "read", "a task with a pattern reads \"readings\": remove \"read\" or the pattern");
+            tl_settings_problem(settings, "read",
+                                "a task with a pattern reads \"readings\": remove \"read\" or the pattern");
         else
-            tl_settings_problem(settings, "read", "\"readings\" needs a pattern; \"raw\" gives a row per reading without one");
+            tl_settings_problem(settings, "read",
+                                "\"readings\" needs a pattern; \"raw\" gives a row per reading without one");
         spec->read = usual;
     }
     parse_place(spec, settings);

@@ -5,7 +5,13 @@
 #include "common/codec/csv_reader.h"
 #include "common/model/model.h"
 
-typedef enum { TL_FROM_NOWHERE, TL_FROM_TOPIC, TL_FROM_FILE, TL_FROM_TABLE, TL_FROM_QUERY } TlPlace;
+typedef enum {
+    TL_FROM_NOWHERE,
+    TL_FROM_TOPIC,
+    TL_FROM_FILE,
+    TL_FROM_TABLE,
+    TL_FROM_QUERY
+} TlPlace;
 
 typedef enum {
     TL_READ_READINGS,
@@ -22,8 +28,18 @@ typedef enum {
     TL_READ_TIME,
 } TlRead;
 
-typedef enum { TL_INPUT_BY_CONTENT, TL_INPUT_JSON, TL_INPUT_JSONL, TL_INPUT_CSV, TL_INPUT_AVRO } TlInputFormat;
-typedef enum { TL_FAULT_INCIDENTS, TL_FAULT_CAUSES, TL_FAULT_LATEST_CAUSES } TlFaultKind;
+typedef enum {
+    TL_INPUT_BY_CONTENT,
+    TL_INPUT_JSON,
+    TL_INPUT_JSONL,
+    TL_INPUT_CSV,
+    TL_INPUT_AVRO
+} TlInputFormat;
+typedef enum {
+    TL_FAULT_INCIDENTS,
+    TL_FAULT_CAUSES,
+    TL_FAULT_LATEST_CAUSES
+} TlFaultKind;
 
 /* "fields", with the preset and the ways of spelling: see fields.h. */
 typedef struct TlFields TlFields;

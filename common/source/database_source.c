@@ -3,7 +3,10 @@
 #include "common/io/postgres.h"
 #include "common/source/place.h"
 
-enum { FIRST_FETCH = 16, FETCH_MAX = 16384 };
+enum {
+    FIRST_FETCH = 16,
+    FETCH_MAX = 16384
+};
 
 typedef struct {
     TlPlaceReader place;
@@ -38,7 +41,8 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
         return explain(place->plan->source, error);
     piece->release = (GDestroyNotify)PQclear;
     if (PQnfields(result) > TL_COLUMNS_MAX)
-        return tl_fail(error, TL_ERROR_INVALID, "the source has more than the limit of 1,000 columns: name fewer in a \"query\"");
+        return tl_fail(error, TL_ERROR_INVALID,
+                       "the source has more than the limit of 1,000 columns: name fewer in a \"query\"");
     guint rows = (guint)PQntuples(result);
     piece->line = place->taken + 1;
     place->taken += rows;
@@ -55,7 +59,8 @@ read_row(const PGresult *result, int row, TlText *cells, TlArena *arena)
     int count = PQnfields(result);
     size_t size = 1;
     for (int i = 0; i < count; i++) {
-        cells[i] = (TlText){PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i), (size_t)PQgetlength(result, row, i)};
+        cells[i] = (TlText){PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i),
+                            (size_t)PQgetlength(result, row, i)};
         size += cells[i].length + 1;
     }
     char *text = tl_arena_alloc(arena, size), *end = text;
@@ -67,7 +72,8 @@ read_row(const PGresult *result, int row, TlText *cells, TlArena *arena)
 }
 
 static gboolean
-decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED, GError **error)
+decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED,
+       GError **error)
 {
     const TlSourceSpec *source = place->plan->source;
     const PGresult *result = piece->held;
@@ -90,7 +96,8 @@ decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlD
         return explain(source, error);
     for (int row = 0; row < PQntuples(result); row++) {
         guint64 number = piece->line + (guint64)row;
-        TlOrigin origin = {read_row(result, row, cells, piece->arena), {"", 0}, number, ((Database *)place)->arrival, number};
+        TlOrigin origin = {
+            read_row(result, row, cells, piece->arena), {"", 0}, number, ((Database *)place)->arrival, number};
         if (archive) {
             types[value] = cells[text].data == NULL || cells[value].data != NULL ? value_type : TL_STRING;
             cells[value] = cells[text].data != NULL ? cells[text] : cells[value];
@@ -116,7 +123,8 @@ append_select(GString *sql, PGconn *connection, const char *name, GError **error
     if (table == NULL)
         return FALSE;
     if (!table->exists)
-        return tl_fail(error, TL_ERROR_FATAL, "it does not exist: check its name, whose letter case counts, and its schema");
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "it does not exist: check its name, whose letter case counts, and its schema");
     g_string_append_printf(sql, "SELECT * FROM %s", table->sql_name);
     const char *lead = " ORDER BY ";
     for (guint i = 0; i < table->column_count; i++) {
@@ -132,10 +140,11 @@ static gboolean
 declare_cursor(PGconn *connection, const TlSourceSpec *source, GError **error)
 {
     g_autoptr(GString) sql = g_string_new("DECLARE tagloom_source NO SCROLL CURSOR FOR ");
-    if (!tl_postgres_execute(connection,
-                             "BEGIN READ ONLY; SET LOCAL DateStyle = 'ISO'; SET LOCAL TimeZone = 'UTC'; SET LOCAL "
-                             "extra_float_digits = 3; SET LOCAL synchronize_seqscans = off; SET LOCAL cursor_tuple_fraction = 1",
-                             error))
+    if (!tl_postgres_execute(
+            connection,
+            "BEGIN READ ONLY; SET LOCAL DateStyle = 'ISO'; SET LOCAL TimeZone = 'UTC'; SET LOCAL "
+            "extra_float_digits = 3; SET LOCAL synchronize_seqscans = off; SET LOCAL cursor_tuple_fraction = 1",
+            error))
         return FALSE;
     if (source->place == TL_FROM_QUERY)
         g_string_append(sql, source->name);
@@ -155,7 +164,8 @@ tl_database_open(const TlPlan *plan, const TlConfig *config, GError **error)
     if (endpoint == NULL)
         return NULL;
     if (endpoint->type != TL_ENDPOINT_POSTGRES) {
-        tl_fail(error, TL_ERROR_INVALID, "the endpoint \"%s\" is not PostgreSQL, so it has no tables to read", endpoint->name);
+        tl_fail(error, TL_ERROR_INVALID, "the endpoint \"%s\" is not PostgreSQL, so it has no tables to read",
+                endpoint->name);
         return NULL;
     }
     g_autoptr(PGconn) connection = tl_postgres_connect(endpoint, error);

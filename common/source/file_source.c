@@ -1,14 +1,18 @@
 /* The files of a path or glob, in name order.
  *
  * The cursor holds, for each file, where its reading ended and a mark of the bytes that came before. A file is taken up
- * again from there, under its old name or a new one, only if those bytes are still the same; otherwise it is a new file. */
+ * again from there, under its old name or a new one, only if those bytes are still the same; otherwise it is a new
+ * file. */
 #include <glob.h>
 #include <sys/stat.h>
 
 #include "common/base/error.h"
 #include "common/source/input_file.h"
 
-enum { CURSOR_VERSION = 1, MARKED_BYTES = 4096 };
+enum {
+    CURSOR_VERSION = 1,
+    MARKED_BYTES = 4096
+};
 
 typedef struct {
     TlPlaceReader place;
@@ -68,7 +72,8 @@ resume(Files *files, const json_t *entry)
     return TRUE;
 }
 
-/* size is what tells that a file need not be opened again, so it is noted only once all that is there has been taken. */
+/* size is what tells that a file need not be opened again, so it is noted only once all that is there has been taken.
+ */
 static void
 note_progress(Files *files, gboolean finished)
 {
@@ -76,9 +81,10 @@ note_progress(Files *files, gboolean finished)
     guint64 offset = MIN(cut->offset, files->file->size);
     g_autofree char *mark = mark_of(files->file, offset);
     json_object_set_new(files->entries, files->file->name,
-                        json_pack("{sIsIsisssIsIsI}", "offset", (json_int_t)offset, "line", (json_int_t)cut->line, "in_array",
-                                  cut->in_array, "mark", mark, "inode", (json_int_t)files->status.st_ino, "size",
-                                  (json_int_t)(finished ? files->status.st_size : -1), "changed", change_time(&files->status)));
+                        json_pack("{sIsIsisssIsIsI}", "offset", (json_int_t)offset, "line", (json_int_t)cut->line,
+                                  "in_array", cut->in_array, "mark", mark, "inode", (json_int_t)files->status.st_ino,
+                                  "size", (json_int_t)(finished ? files->status.st_size : -1), "changed",
+                                  change_time(&files->status)));
 }
 
 /* Leaves files->file NULL when there is nothing new in the next one. */
@@ -91,7 +97,8 @@ open_next(Files *files, GError **error)
     files->status = (struct stat){0};
     if (stat(path, &files->status) != 0 && files->follows)
         return TRUE;
-    if (entry != NULL && number_in(entry, "size") == files->status.st_size && number_in(entry, "changed") == change_time(&files->status) &&
+    if (entry != NULL && number_in(entry, "size") == files->status.st_size &&
+        number_in(entry, "changed") == change_time(&files->status) &&
         number_in(entry, "inode") == (json_int_t)files->status.st_ino)
         return TRUE;
     if ((files->file = tl_input_file_open(files->place.plan, path, name, files->follows, error)) == NULL)
@@ -110,7 +117,8 @@ take_from_file(Files *files, TlPiece *piece, gboolean *found, GError **error)
     if (*found) {
         piece->held = g_atomic_rc_box_acquire(files->file);
         piece->release = (GDestroyNotify)tl_input_file_unref;
-        files->place.taken = files->passed + (guint64)((double)files->status.st_size * (double)files->cut.offset / (double)files->file->size);
+        files->place.taken = files->passed + (guint64)((double)files->status.st_size * (double)files->cut.offset /
+                                                       (double)files->file->size);
     } else {
         note_progress(files, TRUE);
         files->passed += (guint64)files->status.st_size;
@@ -134,7 +142,8 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
 }
 
 static gboolean
-decode(TlPlaceReader *place G_GNUC_UNUSED, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED, GError **error)
+decode(TlPlaceReader *place G_GNUC_UNUSED, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED,
+       GError **error)
 {
     return tl_input_file_decode(piece->held, piece, decoder, error);
 }
@@ -169,7 +178,8 @@ load_cursor(Files *files, const char *text, GError **error)
 {
     g_autoptr(json_t) whole = json_loads(text, 0, NULL);
     if (number_in(whole, "version") != CURSOR_VERSION)
-        return tl_fail(error, TL_ERROR_FATAL, "the saved place in the source's files is damaged, or from a newer version");
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "the saved place in the source's files is damaged, or from a newer version");
     files->earlier = json_incref(json_object_get(whole, "files"));
     json_object_update(files->entries, files->earlier);
     const char *name;
@@ -193,7 +203,8 @@ find_folder(const TlPlan *plan, const TlSourceOptions *options, const char **fol
         return FALSE;
     *folder = tl_endpoint_string(endpoint, "root", *folder);
     return endpoint->type == TL_ENDPOINT_FILES ||
-           tl_fail(error, TL_ERROR_INVALID, "the endpoint \"%s\" is not of the type \"files\", so no file can be read from it", endpoint->name);
+           tl_fail(error, TL_ERROR_INVALID,
+                   "the endpoint \"%s\" is not of the type \"files\", so no file can be read from it", endpoint->name);
 }
 
 static int
@@ -206,7 +217,8 @@ compare_paths(const void *a, const void *b)
 static void
 find_paths(Files *files, const char *folder, const char *name)
 {
-    g_autofree char *prefix = folder != NULL && !g_path_is_absolute(name) ? g_strconcat(folder, "/", NULL) : g_strdup("");
+    g_autofree char *prefix =
+        folder != NULL && !g_path_is_absolute(name) ? g_strconcat(folder, "/", NULL) : g_strdup("");
     g_autofree char *path = g_strconcat(prefix, name, NULL);
     files->folder_length = strlen(prefix);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)) {
@@ -244,12 +256,16 @@ list_files(Files *files, const TlSourceOptions *options, GError **error)
         struct stat status = {0};
         stat(files->paths->pdata[i], &status);
         files->place.total += (guint64)status.st_size;
-        if (options->roots != NULL && !(S_ISREG(status.st_mode) && tl_path_is_beneath(files->paths->pdata[i], options->roots)))
+        if (options->roots != NULL &&
+            !(S_ISREG(status.st_mode) && tl_path_is_beneath(files->paths->pdata[i], options->roots)))
             g_ptr_array_set_size(files->paths, 0);
     }
     if (files->paths->len == 0 && options->roots != NULL &&
-        !(files->follows && folder != NULL && !g_path_is_absolute(name) && strstr(name, "..") == NULL && files->place.total == 0))
-        return tl_fail(error, TL_ERROR_FATAL, "\"%s\" is missing, or is not wholly beneath the \"root\" of a files endpoint in the configuration", name);
+        !(files->follows && folder != NULL && !g_path_is_absolute(name) && strstr(name, "..") == NULL &&
+          files->place.total == 0))
+        return tl_fail(
+            error, TL_ERROR_FATAL,
+            "\"%s\" is missing, or is not wholly beneath the \"root\" of a files endpoint in the configuration", name);
     if (files->paths->len == 0 && !files->follows)
         return tl_fail(error, TL_ERROR_INVALID, "there is no file \"%s\"%s%s: check the path", name,
                        files->folder_length > 0 ? " in " : "", files->folder_length > 0 ? folder : "");
@@ -261,8 +277,11 @@ tl_files_open(const TlPlan *plan, const TlSourceOptions *options, GError **error
 {
     static const TlPlaceOps ops = {take, decode, cursor, free_files};
     Files *files = g_new(Files, 1);
-    *files = (Files){{&ops, plan, 0, 0}, g_ptr_array_new_with_free_func(g_free), .follows = options->follows,
-                     .entries = json_object(), .by_inode = g_hash_table_new(NULL, NULL)};
+    *files = (Files){{&ops, plan, 0, 0},
+                     g_ptr_array_new_with_free_func(g_free),
+                     .follows = options->follows,
+                     .entries = json_object(),
+                     .by_inode = g_hash_table_new(NULL, NULL)};
     if ((options->cursor == NULL || load_cursor(files, options->cursor, error)) && list_files(files, options, error))
         return &files->place;
     free_files(&files->place);

@@ -4,7 +4,9 @@
 #include "common/plan/selection.h"
 #include "common/source/listing.h"
 
-enum { TAGS_MAX = 5000000 };
+enum {
+    TAGS_MAX = 5000000
+};
 
 typedef struct {
     TlPlaceReader place;
@@ -62,13 +64,17 @@ note_tag(void *user, TlText tag)
 }
 
 static gboolean
-list_tags(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder *decoder G_GNUC_UNUSED, const TlDecodeTo *to, GError **error)
+list_tags(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder *decoder G_GNUC_UNUSED,
+          const TlDecodeTo *to, GError **error)
 {
     g_autoptr(TlNames) tags = tl_names_new(FALSE);
-    if (!drain(place, &(TlDecodeTo){.unknown_tag = note_tag, .user = tags, .rejects = to->rejects, .schemas = to->schemas}, error))
+    if (!drain(place,
+               &(TlDecodeTo){.unknown_tag = note_tag, .user = tags, .rejects = to->rejects, .schemas = to->schemas},
+               error))
         return FALSE;
     if (tl_names_count(tags) > TAGS_MAX)
-        return tl_fail(error, TL_ERROR_FATAL, "the source has more than the limit of 5,000,000 tags: check \"tag\" in \"fields\"");
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "the source has more than the limit of 5,000,000 tags: check \"tag\" in \"fields\"");
     return tl_listing_give_tags(place->plan, tags, to, error);
 }
 
@@ -79,7 +85,15 @@ tl_tag_list_open(TlPlaceReader *inner)
     return gather(&ops, inner);
 }
 
-enum { ASSET, FAULT, START, END, CAUSE, PROBABILITY, FAULT_COLUMNS };
+enum {
+    ASSET,
+    FAULT,
+    START,
+    END,
+    CAUSE,
+    PROBABILITY,
+    FAULT_COLUMNS
+};
 static const char *const fault_columns[] = {"asset", "fault", "start_time", "end_time", "cause", "probability"};
 
 typedef struct {
@@ -121,7 +135,8 @@ number_by(TlNames *names, const Fault *fault, guint last)
     g_autoptr(GString) key = g_string_new(NULL);
     for (guint i = ASSET; i <= last; i++)
         if (i != END)
-            tl_value_append(g_string_append_len(key, (const char *)&fault->cells[i].length, sizeof(guint32)), fault->cells[i]);
+            tl_value_append(g_string_append_len(key, (const char *)&fault->cells[i].length, sizeof(guint32)),
+                            fault->cells[i]);
     return tl_names_add(names, (TlText){key->str, key->len});
 }
 
@@ -187,7 +202,8 @@ compare_faults(const void *a, const void *b)
 }
 
 static gboolean
-list_faults(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder *decoder G_GNUC_UNUSED, const TlDecodeTo *to, GError **error)
+list_faults(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder *decoder G_GNUC_UNUSED,
+            const TlDecodeTo *to, GError **error)
 {
     g_autoptr(TlArena) arena = tl_arena_new();
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Fault));
@@ -195,7 +211,9 @@ list_faults(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder 
     g_autoptr(TlNames) keys = tl_names_new(FALSE);
     g_autoptr(TlNames) kinds = tl_names_new(FALSE);
     Faults faults = {place->plan->source, to->rejects, arena, all, keys, kinds, latest};
-    if (!drain(place, &(TlDecodeTo){.records = take_faults, .user = &faults, .rejects = to->rejects, .schemas = to->schemas}, error))
+    if (!drain(place,
+               &(TlDecodeTo){.records = take_faults, .user = &faults, .rejects = to->rejects, .schemas = to->schemas},
+               error))
         return FALSE;
 
     g_array_sort(all, compare_faults);
@@ -203,8 +221,10 @@ list_faults(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder 
     tl_listing_init(&listing, place->plan, to);
     for (guint i = 0; i < all->len; i++) {
         const Fault *fault = &g_array_index(all, Fault, i);
-        gboolean is_latest = fault->cells[START].integer == g_array_index(latest, TlTime, number_by(kinds, fault, FAULT));
-        if ((is_latest || faults.source->fault_kind != TL_FAULT_LATEST_CAUSES) && !tl_listing_add(&listing, fault->cells, error))
+        gboolean is_latest =
+            fault->cells[START].integer == g_array_index(latest, TlTime, number_by(kinds, fault, FAULT));
+        if ((is_latest || faults.source->fault_kind != TL_FAULT_LATEST_CAUSES) &&
+            !tl_listing_add(&listing, fault->cells, error))
             return FALSE;
     }
     return tl_listing_flush(&listing, error);

@@ -4,15 +4,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
-#include <gio/gunixinputstream.h>
-#include <gio/gunixoutputstream.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/codec/csv_scanner.h"
 
-enum { HEAD_BYTES = 1 << 20, LINES_TRIED = 20 };
+enum {
+    HEAD_BYTES = 1 << 20,
+    COPY_BYTES = 1 << 16,
+    LINES_TRIED = 20
+};
 
 static gboolean
 fail_system(GError **error)
@@ -35,28 +37,78 @@ tl_input_file_read(const TlInputFile *file, guint64 offset, size_t size, GString
     return TRUE;
 }
 
-/* Puts a copy, made through converter if there is one, in the file's place. advice is for bytes that do not convert. */
+static const char *
+conversion_advice(GConverter *converter)
+{
+    return G_IS_ZLIB_DECOMPRESSOR(converter) ? "its gzip data is damaged or cut short"
+                                             : "it is not in that encoding throughout: check \"encoding\"";
+}
+
 static gboolean
-replace_by_copy(TlInputFile *file, GConverter *converter, const char *advice, GError **error)
+write_all(int descriptor, const char *data, size_t size, GError **error)
+{
+    for (ssize_t put; size > 0; data += put, size -= (size_t)put)
+        if ((put = write(descriptor, data, size)) < 0)
+            return tl_fail(error, TL_ERROR_FATAL, "its temporary copy in %s (see TMPDIR) failed: %s", g_get_tmp_dir(),
+                           g_strerror(errno));
+    return TRUE;
+}
+
+/* Converts what it can of pending, and leaves the rest. *whole says whether the input could end here. */
+static gboolean
+write_converted(GConverter *converter, GString *pending, int to, gboolean *whole, GError **error)
+{
+    char out[COPY_BYTES];
+    for (gsize used = 0, made = 0; pending->len > 0 || made == sizeof out; g_string_erase(pending, 0, (gssize)used)) {
+        g_autoptr(GError) failure = NULL;
+        GConverterResult result =
+            g_converter_convert(converter, pending->str, pending->len, out, sizeof out, 0, &used, &made, &failure);
+        *whole = G_IS_ZLIB_DECOMPRESSOR(converter) ? result == G_CONVERTER_FINISHED : failure == NULL;
+        if (failure != NULL)
+            return g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT) ||
+                   tl_fail(error, TL_ERROR_FATAL, "%s", conversion_advice(converter));
+        if (!write_all(to, out, made, error))
+            return FALSE;
+        if (result == G_CONVERTER_FINISHED) { /* Another gzip member may follow. */
+            g_converter_reset(converter);
+            made = 0;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean
+copy_all(const TlInputFile *file, GConverter *converter, int to, GError **error)
+{
+    g_autoptr(GString) pending = g_string_new(NULL);
+    gboolean whole = TRUE;
+    char in[COPY_BYTES];
+    for (ssize_t got; (got = read(file->descriptor, in, sizeof in)) != 0;) {
+        if (got < 0)
+            return fail_system(error);
+        if (converter == NULL ? !write_all(to, in, (size_t)got, error)
+                              : !write_converted(converter, g_string_append_len(pending, in, got), to, &whole, error))
+            return FALSE;
+    }
+    return whole || file->follows || tl_fail(error, TL_ERROR_FATAL, "%s", conversion_advice(converter));
+}
+
+/* Puts a copy, made through converter if there is one, in the file's place. */
+static gboolean
+replace_by_copy(TlInputFile *file, GConverter *converter, GError **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "tagloom-input-XXXXXX", NULL);
     int copy = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (copy < 0)
-        return tl_fail(error, TL_ERROR_FATAL, "it needs a temporary copy in %s (see TMPDIR): %s", g_get_tmp_dir(), g_strerror(errno));
+        return tl_fail(error, TL_ERROR_FATAL, "it needs a temporary copy in %s (see TMPDIR): %s", g_get_tmp_dir(),
+                       g_strerror(errno));
     unlink(path);
-    g_autoptr(GInputStream) plain = g_unix_input_stream_new(file->descriptor, TRUE);
-    g_autoptr(GInputStream) in = converter != NULL ? g_converter_input_stream_new(plain, converter) : g_object_ref(plain);
-    g_autoptr(GOutputStream) out = g_unix_output_stream_new(copy, FALSE);
-    g_autoptr(GError) failure = NULL;
-    g_output_stream_splice(out, in, G_OUTPUT_STREAM_SPLICE_NONE, NULL, &failure);
+    gboolean copied = copy_all(file, converter, copy, error);
+    close(file->descriptor);
     file->descriptor = copy;
     file->size = (guint64)lseek(copy, 0, SEEK_END);
     lseek(copy, 0, SEEK_SET);
-    gboolean unfinished = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT);
-    if (failure == NULL || (unfinished && file->follows))
-        return TRUE;
-    gboolean bad_bytes = unfinished || g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
-    return tl_fail(error, TL_ERROR_FATAL, "%s", bad_bytes && advice != NULL ? advice : failure->message);
+    return copied && tl_input_file_read(file, 0, HEAD_BYTES, file->head, error);
 }
 
 static TlText
@@ -74,20 +126,18 @@ make_plain(TlInputFile *file, GError **error)
         return fail_system(error);
     file->size = (guint64)status.st_size;
     gboolean seekable = S_ISREG(status.st_mode) && lseek(file->descriptor, 0, SEEK_CUR) == 0;
-    if ((!seekable && !replace_by_copy(file, NULL, NULL, error)) || !tl_input_file_read(file, 0, HEAD_BYTES, file->head, error))
+    if (seekable ? !tl_input_file_read(file, 0, HEAD_BYTES, file->head, error) : !replace_by_copy(file, NULL, error))
         return FALSE;
     if (g_str_has_prefix(file->head->str, "\x1f\x8b")) {
         g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-        if (!replace_by_copy(file, G_CONVERTER(gzip), "its gzip data is damaged or cut short", error) ||
-            !tl_input_file_read(file, 0, HEAD_BYTES, file->head, error))
+        if (!replace_by_copy(file, G_CONVERTER(gzip), error))
             return FALSE;
     }
     const char *encoding = tl_text_encoding(text_of(file->head), file->plan->source->csv.encoding);
     if (encoding == NULL || tl_avro_is_container(text_of(file->head)))
         return TRUE;
     g_autoptr(GCharsetConverter) charset = g_charset_converter_new("UTF-8", encoding, NULL);
-    g_autofree char *advice = g_strdup_printf("it is not %s text throughout: check \"encoding\"", encoding);
-    return replace_by_copy(file, G_CONVERTER(charset), advice, error) && tl_input_file_read(file, 0, HEAD_BYTES, file->head, error);
+    return replace_by_copy(file, G_CONVERTER(charset), error);
 }
 
 /* Sets the stem, and returns the format that the extension names. */
@@ -151,7 +201,8 @@ find_csv_layout(TlInputFile *file, GError **error)
     TlText head = text_of(file->head);
     size_t whole = tl_whole_lines(head);
     if (head.length < file->size && whole == 0)
-        return tl_fail(error, TL_ERROR_INVALID, "its first line is over a megabyte long, so it is no CSV header: check \"format\"");
+        return tl_fail(error, TL_ERROR_INVALID,
+                       "its first line is over a megabyte long, so it is no CSV header: check \"format\"");
     if (head.length < file->size || file->follows)
         head.length = whole;
     if (tl_text_trim(head).length == 0 && file->size <= HEAD_BYTES) {
@@ -162,7 +213,8 @@ find_csv_layout(TlInputFile *file, GError **error)
         return FALSE;
     file->start = (TlFileCut){file->layout->body, file->layout->body_line, FALSE};
     if (file->plan->collects && file->size > TL_MESSAGE_MAX)
-        return tl_fail(error, TL_ERROR_FATAL, "a step collects it as one message, and it is larger than the limit of 16 MiB: split it");
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "a step collects it as one message, and it is larger than the limit of 16 MiB: split it");
     return TRUE;
 }
 
@@ -170,8 +222,9 @@ static gboolean
 find_avro_header(TlInputFile *file, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(TlAvroSchema) schema =
-        tl_avro_read_header(text_of(file->head), &file->avro, &failure) ? tl_avro_schema_new(file->avro.schema, &failure) : NULL;
+    g_autoptr(TlAvroSchema) schema = tl_avro_read_header(text_of(file->head), &file->avro, &failure)
+                                         ? tl_avro_schema_new(file->avro.schema, &failure)
+                                         : NULL;
     file->start.offset = file->avro.size;
     /* A file that is followed may have only part of its header yet. */
     if (file->size == 0 || (file->follows && file->avro.size == 0 && file->size < HEAD_BYTES))
@@ -186,14 +239,19 @@ find_start(TlInputFile *file, GError **error)
 {
     const TlSourceSpec *source = file->plan->source;
     TlText head = text_of(file->head);
-    if (g_str_has_prefix(head.data, "PK\x03\x04") || g_str_has_prefix(head.data, "\xd0\xcf\x11\xe0") || g_str_has_prefix(head.data, "PAR1\x15"))
-        return tl_fail(error, TL_ERROR_INVALID, "it is a workbook, a zip archive or Parquet, which is not read: save its table as CSV");
+    if (g_str_has_prefix(head.data, "PK\x03\x04") || g_str_has_prefix(head.data, "\xd0\xcf\x11\xe0") ||
+        g_str_has_prefix(head.data, "PAR1\x15"))
+        return tl_fail(error, TL_ERROR_INVALID,
+                       "it is a workbook, a zip archive or Parquet, which is not read: save its table as CSV");
     file->start = (TlFileCut){g_str_has_prefix(head.data, "\xef\xbb\xbf") ? 3 : 0, 1, FALSE};
     head = (TlText){head.data + file->start.offset, head.length - file->start.offset};
 
     /* With --input standing in for a topic, "format" was said of the topic. */
     TlInputFormat named = split_name(file);
-    file->format = source->format != TL_INPUT_BY_CONTENT && (source->place != TL_FROM_TOPIC || named == TL_INPUT_BY_CONTENT) ? source->format : named;
+    file->format =
+        source->format != TL_INPUT_BY_CONTENT && (source->place != TL_FROM_TOPIC || named == TL_INPUT_BY_CONTENT)
+            ? source->format
+            : named;
     if (file->format == TL_INPUT_BY_CONTENT)
         file->format = format_by_content(head);
     if (file->format == TL_INPUT_CSV)

@@ -32,7 +32,8 @@ typedef struct {
 } TlInputFile;
 
 /* path may be "-", and name is for messages. With follows, a last row or message that is not yet whole is left. */
-TlInputFile *tl_input_file_open(const TlPlan *plan, const char *path, const char *name, gboolean follows, GError **error);
+TlInputFile *tl_input_file_open(const TlPlan *plan, const char *path, const char *name, gboolean follows,
+                                GError **error);
 void tl_input_file_unref(TlInputFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlInputFile, tl_input_file_unref)
 

@@ -3,7 +3,10 @@
 #include "common/source/input_file.h"
 
 /* A piece grows to this to hold one message and its line ending. */
-enum { PIECE_MAX = TL_MESSAGE_MAX + TL_PIECE_BYTES, OVERSIZE_KEPT = 4096 };
+enum {
+    PIECE_MAX = TL_MESSAGE_MAX + TL_PIECE_BYTES,
+    OVERSIZE_KEPT = 4096
+};
 
 typedef struct {
     guint64 depth;
@@ -51,7 +54,8 @@ static size_t
 cut_documents(const TlInputFile *file, TlFileCut *cut, TlPiece *piece, gboolean is_last)
 {
     const char *start = piece->bytes->str, *end = start + piece->bytes->len, *at = start, *counted = start;
-    gboolean may_split = file->plan->collects ? piece->bytes->len > TL_MESSAGE_MAX : piece->bytes->len >= TL_PIECE_BYTES;
+    gboolean may_split =
+        file->plan->collects ? piece->bytes->len > TL_MESSAGE_MAX : piece->bytes->len >= TL_PIECE_BYTES;
     guint64 line = cut->line;
     while (at < end) {
         if (g_ascii_isspace(*at) || *at == ',' || (*at == ']' && cut->in_array)) {
@@ -70,7 +74,11 @@ cut_documents(const TlInputFile *file, TlFileCut *cut, TlPiece *piece, gboolean 
         stop = stop == NULL ? end : MAX(stop, at + 1);
         line += tl_count_line_endings((TlText){counted, (size_t)(at - counted)});
         TlText text = {counted = at, (size_t)(stop - at)};
-        TlOrigin origin = {cut->in_array ? as_message(text, piece->arena) : text, {"", 0}, cut->offset + (guint64)(at - start), file->arrival, line};
+        TlOrigin origin = {cut->in_array ? as_message(text, piece->arena) : text,
+                           {"", 0},
+                           cut->offset + (guint64)(at - start),
+                           file->arrival,
+                           line};
         g_array_append_val(piece->origins, origin);
         at = stop;
     }
@@ -82,7 +90,8 @@ cut_blocks(const TlInputFile *file, TlFileCut *cut, TlText text, gboolean is_las
 {
     TlText rest = text;
     TlAvroBlock block;
-    for (TlAvroBlockState state; rest.length > 0 && (state = tl_avro_next_block(&file->avro, &rest, &block)) != TL_AVRO_BLOCK_PARTIAL;)
+    for (TlAvroBlockState state;
+         rest.length > 0 && (state = tl_avro_next_block(&file->avro, &rest, &block)) != TL_AVRO_BLOCK_PARTIAL;)
         cut->line += state == TL_AVRO_BLOCK_WHOLE ? (guint64)MIN(block.count, TL_AVRO_BLOCK_MAX) : 1;
     return is_last ? text.length : text.length - rest.length;
 }
@@ -100,7 +109,8 @@ cut_whole(const TlInputFile *file, TlFileCut *cut, TlPiece *piece, gboolean at_e
     else if (file->format == TL_INPUT_JSON)
         text.length = cut_documents(file, cut, piece, is_last);
     else if (!is_last)
-        text.length = file->format == TL_INPUT_CSV ? tl_csv_whole_rows(text, file->layout->delimiter) : tl_whole_lines(text);
+        text.length =
+            file->format == TL_INPUT_CSV ? tl_csv_whole_rows(text, file->layout->delimiter) : tl_whole_lines(text);
     if (file->format != TL_INPUT_AVRO)
         cut->line += tl_count_line_endings(text);
     cut->offset += text.length;

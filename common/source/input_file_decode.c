@@ -29,7 +29,8 @@ decode_rows(const TlInputFile *file, const TlPiece *piece, TlDecoder *decoder, G
     const TlCsvLayout *layout = file->layout;
     TlOrigin origin = origin_of(file, piece);
     g_autoptr(TlCsvReader) reader = tl_csv_reader_new(layout, origin.original, origin.line);
-    g_autoptr(TlTableWalk) walk = tl_decoder_walk_table(decoder, &(TlTable){(const char *const *)layout->columns, layout->count, layout, NULL}, error);
+    g_autoptr(TlTableWalk) walk = tl_decoder_walk_table(
+        decoder, &(TlTable){(const char *const *)layout->columns, layout->count, layout, NULL}, error);
     if (walk != NULL)
         tl_table_walk_csv(walk, reader, &origin);
     else
@@ -39,7 +40,8 @@ decode_rows(const TlInputFile *file, const TlPiece *piece, TlDecoder *decoder, G
 
 /* Nothing marks where a record ends, so those after a bad one in its block are rejected with it. */
 static void
-decode_block(const TlInputFile *file, TlAvroSchema *schema, const TlAvroBlock *block, TlOrigin origin, TlDecoder *decoder)
+decode_block(const TlInputFile *file, TlAvroSchema *schema, const TlAvroBlock *block, TlOrigin origin,
+             TlDecoder *decoder)
 {
     g_autoptr(GString) records = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
@@ -54,7 +56,8 @@ decode_block(const TlInputFile *file, TlAvroSchema *schema, const TlAvroBlock *b
     if (error == NULL && rest.length > 0)
         tl_fail(&error, TL_ERROR_DATA, "the block holds more than its count of records");
     if (error != NULL) {
-        g_autofree char *message = g_strdup_printf("%s; %" G_GINT64_FORMAT " records of the block are not read", error->message, left);
+        g_autofree char *message =
+            g_strdup_printf("%s; %" G_GINT64_FORMAT " records of the block are not read", error->message, left);
         tl_decoder_reject(decoder, &origin, "bad_avro", message);
     }
 }
@@ -73,7 +76,8 @@ decode_blocks(const TlInputFile *file, const TlPiece *piece, TlDecoder *decoder,
         if (state == TL_AVRO_BLOCK_WHOLE)
             decode_block(file, schema, &block, origin, decoder);
         else
-            tl_decoder_reject(decoder, &origin, "bad_avro", "the block is damaged or cut short, and its records are not read");
+            tl_decoder_reject(decoder, &origin, "bad_avro",
+                              "the block is damaged or cut short, and its records are not read");
         origin.line += state == TL_AVRO_BLOCK_WHOLE ? (guint64)MIN(block.count, TL_AVRO_BLOCK_MAX) : 1;
     }
     return tl_decoder_flush(decoder, error);
@@ -106,7 +110,8 @@ make_survey(TlInputFile *file, gboolean of_hours)
 {
     TlSurvey *survey = tl_survey_new(of_hours ? file->plan->zone : tl_zone_utc());
     g_autoptr(TlDecoder) decoder = tl_decoder_new(file->plan, &(TlDecodeTo){0});
-    tl_decoder_set_stream(decoder, &(TlStream){file->name, file->stem, {of_hours ? day_order : NULL, NULL, file}, survey});
+    tl_decoder_set_stream(decoder,
+                          &(TlStream){file->name, file->stem, {of_hours ? day_order : NULL, NULL, file}, survey});
     g_autoptr(TlPiece) piece = tl_piece_new();
     TlFileCut cut = file->start;
     gboolean found = FALSE;

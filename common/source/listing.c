@@ -4,15 +4,21 @@
 #include "common/codec/json_writer.h"
 #include "common/plan/selection.h"
 
-enum { BATCH_ROWS = 1024, PIECE_ITEMS = 8192 };
+enum {
+    BATCH_ROWS = 1024,
+    PIECE_ITEMS = 8192
+};
 
 void
 tl_listing_init(TlListing *listing, const TlPlan *plan, const TlDecodeTo *to)
 {
     const TlSchema *schema = plan->source->schema;
     TlArena *arena = tl_arena_new();
-    *listing = (TlListing){to, {.schema = schema, .cells = tl_arena_array(arena, TlValue *, schema->count),
-                                .matches = tl_arena_array(arena, guint32, BATCH_ROWS)}, .arena = arena};
+    *listing = (TlListing){to,
+                           {.schema = schema,
+                            .cells = tl_arena_array(arena, TlValue *, schema->count),
+                            .matches = tl_arena_array(arena, guint32, BATCH_ROWS)},
+                           .arena = arena};
     for (guint i = 0; i < schema->count; i++)
         listing->rows.cells[i] = tl_arena_array(arena, TlValue, BATCH_ROWS);
     for (guint32 row = 0; row < BATCH_ROWS; row++)
@@ -48,7 +54,8 @@ describe(void *user, guint32 row, const char **place, TlText *original)
 gboolean
 tl_listing_flush(TlListing *listing, GError **error)
 {
-    gboolean done = listing->rows.count == 0 || listing->to->records(listing->to->user, &listing->rows, &(TlOrigins){describe, listing}, error);
+    gboolean done = listing->rows.count == 0 ||
+                    listing->to->records(listing->to->user, &listing->rows, &(TlOrigins){describe, listing}, error);
     listing->rows.count = 0;
     return done;
 }
@@ -93,7 +100,8 @@ list_asset(TlListing *listing, const TlSourceSpec *source, const TlElement *elem
     if (source->read == TL_READ_ASSET_PROPERTIES) {
         for (guint i = 0; i < element->attribute_count; i++) {
             cells[1] = tl_string(tl_text(element->attributes[i].name));
-            if (tl_selection_takes(source->property_filter, tl_value_text(cells[1])) && !tl_listing_add(listing, cells, error))
+            if (tl_selection_takes(source->property_filter, tl_value_text(cells[1])) &&
+                !tl_listing_add(listing, cells, error))
                 return FALSE;
         }
         return TRUE;
@@ -132,9 +140,16 @@ list_interval(TlListing *listing, const TlPlan *plan, guint64 number, GError **e
     TlTime start = interval_start(plan, number), end = MIN(interval_start(plan, number + 1), plan->source->window.to);
     TlTime local = start + tl_zone_offset(plan->zone, start) * TL_SECOND;
     TlCivil civil = tl_civil_from_time(local);
-    TlValue cells[] = {tl_timestamp(start), tl_timestamp(end), {.integer = tl_floor_divide(local, TL_DAY) * TL_DAY, .type = TL_DATE},
-                       whole(civil.year), whole((civil.month + 2) / 3), whole(civil.month), whole(civil.day),
-                       whole(civil.weekday), whole(civil.hour), whole(civil.minute)};
+    TlValue cells[] = {tl_timestamp(start),
+                       tl_timestamp(end),
+                       {.integer = tl_floor_divide(local, TL_DAY) * TL_DAY, .type = TL_DATE},
+                       whole(civil.year),
+                       whole((civil.month + 2) / 3),
+                       whole(civil.month),
+                       whole(civil.day),
+                       whole(civil.weekday),
+                       whole(civil.hour),
+                       whole(civil.minute)};
     return start >= end || tl_listing_add(listing, cells, error);
 }
 
@@ -161,7 +176,8 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error G_GNU
 }
 
 static gboolean
-decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder G_GNUC_UNUSED, const TlDecodeTo *to, GError **error)
+decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder G_GNUC_UNUSED, const TlDecodeTo *to,
+       GError **error)
 {
     const TlPlan *plan = place->plan;
     if (plan->source->read == TL_READ_TAGS)
@@ -195,7 +211,8 @@ tl_listing_open(const TlPlan *plan, GError **error)
         /* Two spare, for the last short interval and for days that a change of the clocks shortens. */
         count = (size_t)((source->window.to - source->window.from) / source->interval) + 2;
     } else if (plan->model == NULL) {
-        tl_fail(error, TL_ERROR_INVALID, "the read \"%s\" lists what is in a model: give the task \"assets\"", tl_read_name(source->read));
+        tl_fail(error, TL_ERROR_INVALID, "the read \"%s\" lists what is in a model: give the task \"assets\"",
+                tl_read_name(source->read));
         return NULL;
     } else if (source->read != TL_READ_TAGS) {
         tl_model_elements(plan->model, &count);

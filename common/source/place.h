@@ -4,7 +4,9 @@
 #include "common/decode/decoder_input.h"
 #include "common/source/source.h"
 
-enum { TL_PIECE_BYTES = 1 << 20 };
+enum {
+    TL_PIECE_BYTES = 1 << 20
+};
 
 /* One reader's piece, whose memory serves again for its next. */
 typedef struct {
@@ -28,7 +30,8 @@ typedef struct {
     /* Fills an empty piece, or leaves *found FALSE at the end. Calls never overlap. */
     gboolean (*take)(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error);
     /* Calls may overlap. It gives the piece to decoder and flushes that, or else gives records straight to to. */
-    gboolean (*decode)(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to, GError **error);
+    gboolean (*decode)(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to,
+                       GError **error);
     char *(*cursor)(TlPlaceReader *place); /* May be NULL. */
     void (*free)(TlPlaceReader *place);
 } TlPlaceOps;

@@ -57,7 +57,9 @@ open_input(const TlPlan *plan, const TlSourceOptions *options, GError **error)
         return tl_topic_open(plan, options->config, error);
     if (place != TL_FROM_NOWHERE)
         return tl_database_open(plan, options->config, error);
-    tl_fail(error, TL_ERROR_INVALID, "the task has no input: give its \"source\" a \"file\", \"topic\", \"table\" or \"query\", or pass --input");
+    tl_fail(
+        error, TL_ERROR_INVALID,
+        "the task has no input: give its \"source\" a \"file\", \"topic\", \"table\" or \"query\", or pass --input");
     return NULL;
 }
 
@@ -156,7 +158,8 @@ tl_source_reader_take(TlSourceReader *reader, gint64 *number, GError **error)
     if (found && !source->failed)
         *number = source->next_number++;
     if (place->total > 0)
-        g_atomic_int_set(&source->thousandths, (int)(1000.0 * (double)MIN(place->taken, place->total) / (double)place->total));
+        g_atomic_int_set(&source->thousandths,
+                         (int)(1000.0 * (double)MIN(place->taken, place->total) / (double)place->total));
     return !source->failed;
 }
 

@@ -15,8 +15,8 @@ typedef struct {
     const char *input;  /* --input: a path or glob from the working folder, or "-". NULL for the task's own place. */
     const char *cursor; /* From tl_source_cursor: give only what has come since. NULL for everything. */
     gboolean follows;   /* The files may still be written: a last line without its ending waits, and none need exist. */
-    /* When not NULL, only files beneath these are read. Away from the task's file, a relative path starts at the root of
-     * the source's endpoint, or else at the first of these. */
+    /* When not NULL, only files beneath these are read. Away from the task's file, a relative path starts at the root
+     * of the source's endpoint, or else at the first of these. */
     const char *const *roots;
 } TlSourceOptions;
 

@@ -3,7 +3,10 @@
 #include "common/io/kafka_reader.h"
 #include "common/source/place.h"
 
-enum { POLL_MS = 100, PIECE_MESSAGES = 1 << 15 };
+enum {
+    POLL_MS = 100,
+    PIECE_MESSAGES = 1 << 15
+};
 
 typedef struct {
     TlPlaceReader place;
@@ -22,7 +25,8 @@ static gboolean
 add_record(void *user, const TlKafkaRecord *record, GError **error G_GNUC_UNUSED)
 {
     TlPiece *piece = user;
-    TlOrigin origin = {keep(piece, record->value), keep(piece, record->key), TL_POSITION(record->partition, record->offset),
+    TlOrigin origin = {keep(piece, record->value), keep(piece, record->key),
+                       TL_POSITION(record->partition, record->offset),
                        record->timestamp >= 0 ? record->timestamp : g_get_real_time(), 0};
     g_array_append_val(piece->origins, origin);
     piece->offset += record->value.length;
@@ -42,7 +46,8 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
         if (topic->next_partition == MIN(topic->starts->len, topic->ends->len))
             break;
         guint partition = topic->next_partition++;
-        gint64 start = g_array_index(topic->starts, gint64, partition), end = g_array_index(topic->ends, gint64, partition);
+        gint64 start = g_array_index(topic->starts, gint64, partition),
+               end = g_array_index(topic->ends, gint64, partition);
         if (start < end && !tl_kafka_reader_add(topic->reader, partition, start, end, error))
             return FALSE;
     }
@@ -52,11 +57,13 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
 }
 
 static gboolean
-decode(TlPlaceReader *place G_GNUC_UNUSED, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED, GError **error)
+decode(TlPlaceReader *place G_GNUC_UNUSED, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED,
+       GError **error)
 {
     for (guint i = 0; i < piece->origins->len; i++) {
         const TlOrigin *origin = &g_array_index(piece->origins, TlOrigin, i);
-        if (!tl_decoder_add(decoder, &(TlMessage){origin->original, origin->key, origin->position, origin->arrival}, error))
+        if (!tl_decoder_add(decoder, &(TlMessage){origin->original, origin->key, origin->position, origin->arrival},
+                            error))
             return FALSE;
     }
     return tl_decoder_flush(decoder, error);
@@ -80,12 +87,14 @@ find_ranges(Topic *topic, const char *name, GError **error)
     if (!tl_kafka_partition_count(kafka, name, &partitions, error))
         return FALSE;
     if (partitions == 0)
-        return tl_fail(error, TL_ERROR_FATAL, "there is no topic \"%s\": check its name, or make it with `tagloom publish`", name);
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "there is no topic \"%s\": check its name, or make it with `tagloom publish`", name);
     if ((topic->starts = tl_kafka_offsets(kafka, name, TL_KAFKA_START, error)) == NULL ||
         (topic->ends = tl_kafka_offsets(kafka, name, TL_KAFKA_END, error)) == NULL)
         return FALSE;
     for (guint i = 0; i < MIN(topic->starts->len, topic->ends->len); i++)
-        topic->place.total += (guint64)MAX(0, g_array_index(topic->ends, gint64, i) - g_array_index(topic->starts, gint64, i));
+        topic->place.total +=
+            (guint64)MAX(0, g_array_index(topic->ends, gint64, i) - g_array_index(topic->starts, gint64, i));
     return TRUE;
 }
 
