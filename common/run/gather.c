@@ -108,7 +108,7 @@ store_batch(void *user, void *data, GError **error)
     /* However small the budget, a spill must be worth its walk over every tag. */
     gboolean full = tl_store_bytes(gathered->store) > gathered->budget &&
                     gathering->unspilled > LEAST_SPILLED_READINGS + gathered->counts->len;
-    return tl_outlet_open(gathering->runner->outlet, error) && (!full || spill_store(gathering, error));
+    return tl_run_outlet_open(gathering->runner->outlet, error) && (!full || spill_store(gathering, error));
 }
 
 static void
@@ -267,7 +267,7 @@ tl_gather(TlRunner *runner, const TlNames *tags, GError **error)
     if (!settle(&gathering, error))
         return NULL;
     if (gathered->newest > TL_TIME_MIN)
-        tl_outlet_bound(runner->outlet, (TlWindow){gathering.oldest, gathered->newest + 1});
+        tl_run_outlet_bound(runner->outlet, (TlWindow){gathering.oldest, gathered->newest + 1});
     return g_steal_pointer(&gathered);
 }
 

@@ -34,7 +34,7 @@ evaluate_slice(Evaluation *evaluation, TlMatchSet matches, TlWindow window, GErr
 {
     TlRunner *runner = evaluation->runner;
     g_autoptr(GArray) shares =
-        tl_shares_cut(runner->plan, &evaluation->slice, matches, window, tl_outlet_job_rows(runner->outlet));
+        tl_shares_cut(runner->plan, &evaluation->slice, matches, window, tl_run_outlet_job_rows(runner->outlet));
     evaluation->shares = shares;
     TlRowJobs jobs = {shares->len, evaluate_share, evaluation, evaluation->progress_from, evaluation->progress_to};
     return tl_runner_write(runner, &jobs, error);

@@ -16,7 +16,7 @@ typedef struct {
     TlArena *texts;
 } Collection;
 
-struct TlOutlet {
+struct TlRunOutlet {
     TlRunner *runner;
     TlSinkOptions options; /* The caller's, if any, with what the run learns on the way. */
     TlSink *sink;
@@ -38,10 +38,10 @@ needs_all_columns(const TlPlan *plan, const TlDestination *destination)
            (type == TL_ENDPOINT_POSTGRES || (type == TL_ENDPOINT_KAFKA && destination->format == TL_FORMAT_AVRO));
 }
 
-TlOutlet *
-tl_outlet_new(TlRunner *runner)
+TlRunOutlet *
+tl_run_outlet_new(TlRunner *runner)
 {
-    TlOutlet *outlet = g_new0(TlOutlet, 1);
+    TlRunOutlet *outlet = g_new0(TlRunOutlet, 1);
     const TlSinkOptions *sink_options = runner->options->sink_options;
     outlet->runner = runner;
     outlet->sink = runner->options->sink;
@@ -72,7 +72,7 @@ clear_collection(Collection *collection)
 }
 
 void
-tl_outlet_free(TlOutlet *outlet)
+tl_run_outlet_free(TlRunOutlet *outlet)
 {
     if (outlet->owns_sink)
         tl_sink_free(outlet->sink);
@@ -85,7 +85,7 @@ tl_outlet_free(TlOutlet *outlet)
 }
 
 static gboolean
-open_sink(TlOutlet *outlet, GError **error)
+open_sink(TlRunOutlet *outlet, GError **error)
 {
     if (outlet->sink != NULL || outlet->options.plan == NULL)
         return TRUE;
@@ -94,13 +94,13 @@ open_sink(TlOutlet *outlet, GError **error)
 }
 
 gboolean
-tl_outlet_open(TlOutlet *outlet, GError **error)
+tl_run_outlet_open(TlRunOutlet *outlet, GError **error)
 {
     return outlet->held != NULL || open_sink(outlet, error);
 }
 
 void
-tl_outlet_bound(TlOutlet *outlet, TlWindow span)
+tl_run_outlet_bound(TlRunOutlet *outlet, TlWindow span)
 {
     TlWindow *window = &outlet->options.window;
     if (window->from == TL_TIME_MIN)
@@ -110,7 +110,7 @@ tl_outlet_bound(TlOutlet *outlet, TlWindow span)
 }
 
 size_t
-tl_outlet_job_rows(const TlOutlet *outlet)
+tl_run_outlet_job_rows(const TlRunOutlet *outlet)
 {
     const TlSchema *schema = outlet->runner->plan->schema;
     if (outlet->batch_rows > 0)
@@ -121,14 +121,14 @@ tl_outlet_job_rows(const TlOutlet *outlet)
 static gboolean
 stage(void *user, void *encoded, GError **error)
 {
-    TlOutlet *outlet = user;
+    TlRunOutlet *outlet = user;
     return outlet->sink->ops->stage(outlet->sink, encoded, &outlet->runner->rejects, error);
 }
 
 static void
 discard_encoded(void *user, void *encoded)
 {
-    ((TlOutlet *)user)->sink->ops->discard(encoded);
+    ((TlRunOutlet *)user)->sink->ops->discard(encoded);
 }
 
 static gboolean
@@ -146,7 +146,7 @@ discard_nothing(void *user G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
 static gboolean
 send_encoded(TlHand *hand, const TlRows *rows)
 {
-    TlOutlet *outlet = hand->runner->outlet;
+    TlRunOutlet *outlet = hand->runner->outlet;
     TlWrite write = {.plan = hand->runner->plan, .rows = rows};
     void *encoded = outlet->sink->ops->encode(outlet->sink, &write, &hand->receiver.rejects);
     /* A write of the size that the sink asked for is compressed, and is about all that its job sends. */
@@ -171,7 +171,7 @@ discard_kept(void *user G_GNUC_UNUSED, void *data)
 static gboolean
 hold(void *user, void *data, GError **error)
 {
-    TlOutlet *outlet = user;
+    TlRunOutlet *outlet = user;
     KeptRows *kept = data;
     g_autoptr(TlArena) arena = kept->arena;
     outlet->runner->progress.rows += kept->rows.count;
@@ -224,11 +224,11 @@ start_collection(Collection *collection, const TlSchema *schema, const TlRows *l
 static gboolean
 collect(TlHand *hand, const TlRows *rows)
 {
-    TlOutlet *outlet = hand->runner->outlet;
+    TlRunOutlet *outlet = hand->runner->outlet;
     Collection *collection = &outlet->collections[tl_lane_number(hand->lane)];
     /* Jobs are cut by an estimate, so leave room for one that runs over. */
     size_t capacity = outlet->batch_rows + outlet->batch_rows / 2;
-    if (collection->rows.count + rows->count > capacity && !tl_outlet_end_job(hand))
+    if (collection->rows.count + rows->count > capacity && !tl_run_outlet_end_job(hand))
         return FALSE;
     if (rows->count > capacity)
         return send_encoded(hand, rows);
@@ -249,7 +249,7 @@ collect(TlHand *hand, const TlRows *rows)
 }
 
 gboolean
-tl_outlet_take(void *user, const TlRows *rows, GError **error)
+tl_run_outlet_take(void *user, const TlRows *rows, GError **error)
 {
     TlHand *hand = user;
     const TlRunOptions *options = hand->runner->options;
@@ -263,7 +263,7 @@ tl_outlet_take(void *user, const TlRows *rows, GError **error)
 }
 
 gboolean
-tl_outlet_end_job(TlHand *hand)
+tl_run_outlet_end_job(TlHand *hand)
 {
     Collection *collection = &hand->runner->outlet->collections[tl_lane_number(hand->lane)];
     if (collection->rows.count == 0)
@@ -277,26 +277,26 @@ tl_outlet_end_job(TlHand *hand)
 static gboolean
 write_held(void *user, const TlRows *rows, GError **error)
 {
-    TlOutlet *outlet = user;
+    TlRunOutlet *outlet = user;
     TlWrite write = {.plan = &outlet->settled_plan, .rows = rows};
     return tl_sink_write(outlet->sink, &write, &outlet->runner->rejects, error);
 }
 
 static gboolean
-release_held(TlOutlet *outlet, GError **error)
+release_held(TlRunOutlet *outlet, GError **error)
 {
     outlet->settled_plan = *outlet->runner->plan;
     outlet->options.plan = &outlet->settled_plan;
     if (tl_held_rows_count(outlet->held) > 0)
         outlet->settled_plan.schema = tl_held_rows_schema(outlet->held);
     return open_sink(outlet, error) &&
-           tl_held_rows_drain(outlet->held, tl_outlet_job_rows(outlet), write_held, outlet, error);
+           tl_held_rows_drain(outlet->held, tl_run_outlet_job_rows(outlet), write_held, outlet, error);
 }
 
 gboolean
-tl_outlet_finish(TlOutlet *outlet, GError **error)
+tl_run_outlet_finish(TlRunOutlet *outlet, GError **error)
 {
-    if (!(outlet->held != NULL ? release_held(outlet, error) : tl_outlet_open(outlet, error)))
+    if (!(outlet->held != NULL ? release_held(outlet, error) : tl_run_outlet_open(outlet, error)))
         return FALSE;
     TlSink *sink = outlet->sink;
     return sink == NULL || (sink->ops->flush(sink, &outlet->runner->rejects, error) &&

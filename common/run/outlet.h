@@ -3,24 +3,24 @@
 
 #include "common/run/runner.h"
 
-TlOutlet *tl_outlet_new(TlRunner *runner);
-void tl_outlet_free(TlOutlet *outlet);
+TlRunOutlet *tl_run_outlet_new(TlRunner *runner);
+void tl_run_outlet_free(TlRunOutlet *outlet);
 
 /* Opens the sink, unless that is done. It must come before the first row: in a delivery, or outside a pipeline. */
-gboolean tl_outlet_open(TlOutlet *outlet, GError **error);
+gboolean tl_run_outlet_open(TlRunOutlet *outlet, GError **error);
 
 /* Closes an open end of the sink's window at the span of the readings, so that a run over one day's file replaces the
  * rows of that day and removes no others. */
-void tl_outlet_bound(TlOutlet *outlet, TlWindow span);
+void tl_run_outlet_bound(TlRunOutlet *outlet, TlWindow span);
 
 /* How many rows a job should give. */
-size_t tl_outlet_job_rows(const TlOutlet *outlet);
+size_t tl_run_outlet_job_rows(const TlRunOutlet *outlet);
 
 /* A TlRowsFunc, whose user is a TlHand. */
-gboolean tl_outlet_take(void *user, const TlRows *rows, GError **error);
+gboolean tl_run_outlet_take(void *user, const TlRows *rows, GError **error);
 
 /* Sends what the hand has collected. FALSE once the pipeline has stopped. */
-gboolean tl_outlet_end_job(TlHand *hand);
+gboolean tl_run_outlet_end_job(TlHand *hand);
 
 /* Flushes, and commits a sink of the run's own. */
-gboolean tl_outlet_finish(TlOutlet *outlet, GError **error);
+gboolean tl_run_outlet_finish(TlRunOutlet *outlet, GError **error);

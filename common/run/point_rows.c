@@ -285,7 +285,7 @@ cut_jobs(Read *read)
     gboolean history = read->spec->read == TL_READ_RAW || read->spec->read == TL_READ_AGGREGATED;
     guint64 work = G_MAXUINT32;
     for (guint i = 0; i < read->points->len; i++) {
-        if (work >= tl_outlet_job_rows(read->runner->outlet)) {
+        if (work >= tl_run_outlet_job_rows(read->runner->outlet)) {
             g_array_append_val(read->job_starts, i);
             work = 0;
         }
@@ -310,7 +310,8 @@ tl_run_points(TlRunner *runner, GError **error)
         return FALSE;
     read.gathered = gathered;
     gboolean needs_readings = tags == NULL || tl_names_count(tags) > 0;
-    if ((needs_readings && !tl_gathered_require_any(gathered, runner, error)) || !tl_outlet_open(runner->outlet, error))
+    if ((needs_readings && !tl_gathered_require_any(gathered, runner, error)) ||
+        !tl_run_outlet_open(runner->outlet, error))
         return FALSE;
     if (tags == NULL)
         list_found_points(&read);

@@ -61,7 +61,7 @@ static gboolean
 run_records(TlRunner *runner, GError **error)
 {
     runner->progress.writing = TRUE;
-    return tl_outlet_open(runner->outlet, error) &&
+    return tl_run_outlet_open(runner->outlet, error) &&
            tl_runner_read(runner, tl_runner_evaluators(runner), prepare_for_records, NULL, error);
 }
 
@@ -80,7 +80,7 @@ run_phases(TlRunner *runner, GError **error)
                                                                  : run_records(runner, error);
     if (done && plan->sequential != NULL)
         done = tl_runner_write(runner, &(TlRowJobs){1, give_held_back_rows, NULL, 1, 1}, error);
-    return done && tl_outlet_finish(runner->outlet, error);
+    return done && tl_run_outlet_finish(runner->outlet, error);
 }
 
 gboolean
@@ -91,12 +91,12 @@ tl_run(const TlRunOptions *options, TlRunResult *result, GError **error)
         return FALSE;
     runner.rejects = (TlRejects){count_reject, &runner};
     runner.hands = g_new0(TlHand, runner.threads);
-    runner.outlet = tl_outlet_new(&runner);
+    runner.outlet = tl_run_outlet_new(&runner);
 
     GError *failure = NULL;
     gboolean done = run_phases(&runner, &failure);
     g_assert(done || failure != NULL || options->rows != NULL);
-    tl_outlet_free(runner.outlet);
+    tl_run_outlet_free(runner.outlet);
     for (TlHand *hand = runner.hands; hand < runner.hands + runner.threads; hand++) {
         if (hand->evaluator != NULL)
             tl_evaluator_take_counts(hand->evaluator, result->output);

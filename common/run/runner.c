@@ -51,7 +51,7 @@ tl_runner_hand(TlRunner *runner, TlLane *lane)
     TlHand *hand = &runner->hands[tl_lane_number(lane)];
     hand->runner = runner;
     hand->lane = lane;
-    hand->receiver = (TlReceiver){tl_outlet_take, hand, {send_reject, hand}};
+    hand->receiver = (TlReceiver){tl_run_outlet_take, hand, {send_reject, hand}};
     return hand;
 }
 
@@ -123,7 +123,7 @@ static gboolean
 decode_piece(void *user, TlLane *lane, gint64 piece G_GNUC_UNUSED, GError **error)
 {
     TlHand *hand = tl_runner_hand(((Reading *)user)->runner, lane);
-    return tl_source_reader_decode(hand->reader, error) && tl_outlet_end_job(hand);
+    return tl_source_reader_decode(hand->reader, error) && tl_run_outlet_end_job(hand);
 }
 
 static void
@@ -170,7 +170,7 @@ write_job(void *user, TlLane *lane, gint64 job, GError **error)
 {
     Writing *writing = user;
     TlHand *hand = tl_runner_hand(writing->runner, lane);
-    return writing->jobs->work(writing->jobs->user, hand, job, error) && tl_outlet_end_job(hand);
+    return writing->jobs->work(writing->jobs->user, hand, job, error) && tl_run_outlet_end_job(hand);
 }
 
 static void

@@ -11,7 +11,7 @@
 #include "common/run/run.h"
 
 typedef struct TlRunner TlRunner;
-typedef struct TlOutlet TlOutlet;
+typedef struct TlRunOutlet TlRunOutlet;
 
 /* What one thread works with. */
 typedef struct {
@@ -28,7 +28,7 @@ struct TlRunner {
     TlRunResult *result;
     guint threads;
     TlHand *hands; /* By lane. */
-    TlOutlet *outlet;
+    TlRunOutlet *outlet;
     TlRejects rejects;  /* For use in a delivery, or outside a pipeline. */
     char *first_reject; /* Its place and message. */
     TlRunProgress progress;
