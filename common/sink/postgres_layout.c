@@ -28,12 +28,12 @@ tl_pg_shape_order(const TlPgShape *shape)
     return order;
 }
 
-/* A task's own names have been checked to differ where PostgreSQL cuts them. Those from data have not. */
+/* A task's own names have been checked to differ where PostgreSQL cuts them. Those of records may come from the data. */
 char *
 tl_pg_column_name(const TlPgShape *shape, guint column)
 {
     const char *name = shape->schema.columns[column].name;
-    if (shape->plan->schema == NULL)
+    if (shape->plan->matches == NULL)
         return tl_target_table(tl_text(name));
     const char *end;
     g_utf8_validate_len(name, MIN(strlen(name), NAME_BYTES), &end);
@@ -80,7 +80,7 @@ check_column(const TlPgShape *shape, guint source, const TlPostgresTable *table,
     if (column->generated)
         return tl_fail(error, TL_ERROR_FATAL, "the table %s generates its column \"%s\"; leave it out of the mapping",
                        table->sql_name, column->name);
-    gboolean untyped = shape->loose[source] || (shape->plan->schema == NULL && type == TL_STRING);
+    gboolean untyped = shape->loose[source] || (shape->plan->matches == NULL && type == TL_STRING);
     if (!untyped && !suits(type, column))
         return tl_fail(error, TL_ERROR_FATAL,
                        "the column \"%s\" of the table %s is %s, and the task gives it a %s; set the column's \"type\" "
