@@ -243,7 +243,7 @@ tl_model_load(const char *name, GBytes *bytes, TlProblems *problems)
     g_autoptr(TlModelDraft) draft = tl_model_draft_new(name, problems);
     g_autofree char *folded = g_ascii_strdown(name, -1);
     if (g_str_has_suffix(folded, ".csv") || g_str_has_suffix(folded, ".tsv") || g_str_has_suffix(folded, ".txt"))
-        tl_problem(problems, name, "cannot read CSV");
+        tl_draft_read_csv(draft, bytes);
     else
         tl_draft_read_json(draft, bytes);
 

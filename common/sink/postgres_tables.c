@@ -304,9 +304,9 @@ append_window(GString *sql, const TlPlan *plan, TlWindow window)
     const char *column = "time";
     TlTime unit = 0;
     if (!plan->writes_back) {
-        column = plan->schema->columns[0].name;
-        if (plan->schema->columns[0].type != TL_TIMESTAMP)
-            unit = TL_MILLISECOND;
+        column = plan->schema->columns[plan->time_column].name;
+        if (plan->schema->columns[plan->time_column].type != TL_TIMESTAMP)
+            unit = plan->time_form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND;
     }
     append_bound(sql, column, ">=", window.from, unit);
     append_bound(sql, column, "<", window.to, unit);
@@ -343,7 +343,7 @@ gboolean
 tl_pg_tables_sweep(TlPgTables *tables, TlWindow window, GError **error)
 {
     const TlPlan *plan = tables->session->options->plan;
-    if (window.from >= window.to || (!plan->writes_back && (plan->schema == NULL || TRUE)))
+    if (window.from >= window.to || (!plan->writes_back && (plan->schema == NULL || plan->time_column < 0)))
         return TRUE;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tables->by_name);
