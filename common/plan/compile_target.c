@@ -143,6 +143,7 @@ tl_compile_target(TlMappingDraft *draft, TlSettings *settings)
     const char *path = has_preset ? "mapping.preset" : "mapping.name";
     draft->target = tl_compiler_value(compiler, text, path);
     check_rate(compiler, &draft->target, text, path);
+    draft->mapping->named_by_run = g_regex_match_simple("\\[run\\.(gmt|lcl|utc)", text, G_REGEX_CASELESS, 0);
 
     const TlValue *constants = tl_compiler_constants(compiler, &draft->target);
     if (constants == NULL || draft->target.rate != TL_PER_RUN) {

@@ -41,7 +41,8 @@ typedef struct TlMapping {
     const TlMapped *values;
     guint count;
     TlRest rest;
-    const TlTerm *target; /* NULL when it is fixed. */
+    const TlTerm *target;  /* NULL when it is fixed. */
+    gboolean named_by_run; /* The name holds the time of the run. */
 
     /* Of a document: the JSON text before each of the first leaf_count values, and after the last. */
     const TlText *fragments;

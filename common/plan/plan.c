@@ -132,7 +132,6 @@ compile_task(TlCompiler *compiler, json_t **scope)
     read_identity(compiler, task);
     compile_input(compiler, task);
     tl_compile_steps(compiler, tl_settings_json(task, "steps"));
-    plan->source->whole_messages = plan->collects;
     if (scope != NULL)
         *scope = tl_bind_describe_scope(compiler);
     tl_compile_mapping(compiler, tl_settings_json(task, "mapping"));
