@@ -20,15 +20,14 @@ is_visible_within(const TlLocal *local, const char *absolute)
 static gboolean
 is_open_to_us(const TlLocal *local, const char *absolute)
 {
-    char real[PATH_MAX], config[PATH_MAX];
+    char real[PATH_MAX];
     if (!is_visible_within(local, absolute))
         return FALSE;
     if (realpath(absolute, real) == NULL) {
         g_autofree char *parent = g_path_get_dirname(absolute);
         return !g_file_test(absolute, G_FILE_TEST_IS_SYMLINK) && is_open_to_us(local, parent);
     }
-    return is_visible_within(local, real) &&
-           (local->config->path == NULL || realpath(local->config->path, config) == NULL || !g_str_equal(real, config));
+    return is_visible_within(local, real) && !tl_config_is_at(local->config, real);
 }
 
 static char *

@@ -1,5 +1,7 @@
 #include "common/io/config.h"
 
+#include <sys/stat.h>
+
 #include "common/base/error.h"
 
 const char *const tl_endpoint_type_names[] = {"stdout",     "files",     "kafka",    "postgres", "s3",
@@ -306,4 +308,12 @@ tl_path_is_beneath(const char *path, const char *const *roots)
             return TRUE;
     }
     return FALSE;
+}
+
+gboolean
+tl_config_is_at(const TlConfig *config, const char *path)
+{
+    struct stat own, other;
+    return config->path != NULL && stat(config->path, &own) == 0 && stat(path, &other) == 0 &&
+           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
 }

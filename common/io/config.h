@@ -54,3 +54,6 @@ const char *tl_endpoint_string(const TlEndpoint *endpoint, const char *key, cons
 
 /* Whether path, with its links followed, is within one of roots. A path that does not exist is not. */
 gboolean tl_path_is_beneath(const char *path, const char *const *roots);
+
+/* Whether path leads to the configuration's own file, whose secrets no task may read, even beneath a root. */
+gboolean tl_config_is_at(const TlConfig *config, const char *path);
