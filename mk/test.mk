@@ -13,10 +13,10 @@ SANITIZER_ENV := G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=pri
 
 .PHONY: test soak bench fuzz $(UNITS:%=unit-%) $(FUZZERS:%=fuzz-%)
 
-test: build/tagloom build/asan/tagloom $(UNIT_PROGRAMS) $(if $(SIMULATION_SOURCES),build/asan/simulation) | setup-test
+test: build/tagloom build/asan/tagloom $(UNIT_PROGRAMS) build/asan/simulation | setup-test
 	@$(SANITIZER_ENV) TAGLOOM=build/asan/tagloom $(VENV)/bin/python tests/run.py $(TEST_PROCESSES) $(UNIT_PROGRAMS)
 
-soak: build/tagloom $(if $(SIMULATION_SOURCES),build/simulation) | setup-test
+soak: build/tagloom build/simulation | setup-test
 	$(VENV)/bin/pytest -m soak --timeout 0
 
 bench: build/tagloom | setup-test
@@ -32,11 +32,14 @@ $(UNIT_PROGRAMS): build/asan/unit/%: build/asan/obj/tests/unit/test_%.o build/as
 $(UNITS:%=unit-%): unit-%: build/asan/unit/%
 	@$(SANITIZER_ENV) $<
 
+# Lets the simulation shrink the window that a late reading makes dirty, to show that it would notice.
+SABOTAGE := -Wl,--wrap=tl_reach_affected
+
 build/simulation: $(call objects,build,$(SIMULATION_SOURCES)) build/libtagloom.a
-	$(call link,$(CXX) $(RELEASE_FLAGS),$(MIMALLOC))
+	$(call link,$(CXX) $(RELEASE_FLAGS),$(MIMALLOC) $(SABOTAGE))
 
 build/asan/simulation: $(call objects,build/asan,$(SIMULATION_SOURCES)) build/asan/libtagloom.a
-	$(call link,$(CXX) $(ASAN_FLAGS))
+	$(call link,$(CXX) $(ASAN_FLAGS),$(SABOTAGE))
 
 build/fuzz/flags: | setup-fuzz
 

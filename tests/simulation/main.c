@@ -9,7 +9,12 @@
 #include "tests/simulation/world.h"
 #include "worker/shard/regions.h"
 
-enum { ACTIONS = 400, SETTLING_ROUNDS = 60, STEPS_MAX = 20000, VERSIONS_MAX = 4 };
+enum {
+    ACTIONS = 400,
+    SETTLING_ROUNDS = 60,
+    STEPS_MAX = 20000,
+    VERSIONS_MAX = 4
+};
 
 static gboolean short_repairs;
 
@@ -117,7 +122,8 @@ is_settled(const World *world, const TlShardStatus *status)
     for (guint partition = 0; partition < world->partition_count; partition++)
         if (partition >= status->partition_count || status->routed[partition] < world->partitions[partition].log.end)
             return FALSE;
-    return !status->history && status->jobs_done == world->task.jobs->len && status->settled >= status->newest && status->clean_offset == status->offset;
+    return !status->history && status->jobs_done == world->task.jobs->len && status->settled >= status->newest &&
+           status->clean_offset == status->offset;
 }
 
 /* The faults stop. Whatever the shards' status then calls settled must be right. */
@@ -193,8 +199,9 @@ run_seed(guint32 seed, gboolean fenced, guint64 *rows, guint64 *rewrites)
     gboolean passed = world->failure == NULL;
     const Scenario *scenario = &world->scenario;
     if (!passed)
-        printf("seed %u (kind %u, %s, %s horizon, %u jobs): %s\n", seed, scenario->kind, tl_mode_names[world->task.mode],
-               scenario->short_horizon ? "short" : "long", world->task.jobs->len, world->failure);
+        printf("seed %u (kind %u, %s, %s horizon, %u jobs): %s\n", seed, scenario->kind,
+               tl_mode_names[world->task.mode], scenario->short_horizon ? "short" : "long", world->task.jobs->len,
+               world->failure);
     *rows += g_hash_table_size(world->target);
     *rewrites += world->rewrites;
     world_free(world);
@@ -208,12 +215,14 @@ main(int count, char **arguments)
         fprintf(stderr, "usage: simulation FIRST_SEED COUNT [no-fence | short-repairs]\n");
         return 2;
     }
-    guint32 first = (guint32)g_ascii_strtoull(arguments[1], NULL, 10), seeds = (guint32)g_ascii_strtoull(arguments[2], NULL, 10);
+    guint32 first = (guint32)g_ascii_strtoull(arguments[1], NULL, 10),
+            seeds = (guint32)g_ascii_strtoull(arguments[2], NULL, 10);
     short_repairs = g_strcmp0(arguments[3], "short-repairs") == 0;
     guint failed = 0;
     guint64 rows = 0, rewrites = 0;
     for (guint32 seed = first; seed < first + seeds; seed++)
         failed += !run_seed(seed, g_strcmp0(arguments[3], "no-fence") != 0, &rows, &rewrites);
-    printf("%u seeds, %u wrong; %" G_GUINT64_FORMAT " rows, %" G_GUINT64_FORMAT " rewrites\n", seeds, failed, rows, rewrites);
+    printf("%u seeds, %u wrong; %" G_GUINT64_FORMAT " rows, %" G_GUINT64_FORMAT " rewrites\n", seeds, failed, rows,
+           rewrites);
     return failed > 0;
 }

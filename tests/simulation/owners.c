@@ -63,8 +63,8 @@ owner_start(Owner *owner)
                               .number = owner->number,
                               .log = {read_log, append_log, trim_log, owner},
                               .sink = &owner->sink,
-                              .rejects = TL_IGNORED_REJECTS,
-                              .withdrawn = TL_IGNORED_REJECTS,
+                              .rejects = DROPPED_REJECTS,
+                              .withdrawn = DROPPED_REJECTS,
                               .memory = world->scenario.memory};
     g_autoptr(GError) error = NULL;
     owner->shard = tl_shard_open(&options, shard_of(owner)->checkpoint, &error);
@@ -86,7 +86,8 @@ owner_feed(Owner *owner, guint most)
     for (guint i = 0; owner->shard != NULL && i < entries->len && most > 0; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         if (entry->offset >= tl_shard_offset(owner->shard)) {
-            tl_shard_feed(owner->shard, entry->offset, g_bytes_get_data(entry->bytes, NULL), g_bytes_get_size(entry->bytes));
+            tl_shard_feed(owner->shard, entry->offset, g_bytes_get_data(entry->bytes, NULL),
+                          g_bytes_get_size(entry->bytes));
             most--;
         }
     }

@@ -29,7 +29,8 @@ router_start(Router *router, guint partition_mask)
     World *world = router->world;
     GError *error = NULL;
     router_stop(router);
-    router->router = tl_router_new(&world->task, &(TlRouteTo){.send = send_block, .user = router, .rejects = TL_IGNORED_REJECTS});
+    router->router =
+        tl_router_new(&world->task, &(TlRouteTo){.send = send_block, .user = router, .rejects = DROPPED_REJECTS});
     for (guint shard = 0; shard < SHARDS_MAX; shard++)
         router->sent[shard] = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (guint number = 0; number < world->partition_count; number++) {
@@ -38,7 +39,10 @@ router_start(Router *router, guint partition_mask)
             continue;
         router->generations[number] = ++partition->generation;
         router->next[number] = entry_at(&partition->log, partition->committed);
-        must(router, tl_router_assign(router->router, number, partition->committed, partition->state, world->now + router->skew, &error), &error);
+        must(router,
+             tl_router_assign(router->router, number, partition->committed, partition->state, world->now + router->skew,
+                              &error),
+             &error);
     }
 }
 
@@ -54,7 +58,8 @@ router_stop(Router *router)
 gboolean
 router_holds(const Router *router, guint partition)
 {
-    return router->generations[partition] != 0 && router->generations[partition] == router->world->partitions[partition].generation;
+    return router->generations[partition] != 0 &&
+           router->generations[partition] == router->world->partitions[partition].generation;
 }
 
 static TlMessage
@@ -109,7 +114,8 @@ router_commit(Router *router)
     gboolean changed = FALSE;
     if (router->router == NULL)
         return;
-    must(router, tl_router_flush(router->router, world->now + router->skew, world->partition_count, &changed, &error), &error);
+    must(router, tl_router_flush(router->router, world->now + router->skew, world->partition_count, &changed, &error),
+         &error);
     for (guint number = 0; changed && world->fenced && number < PARTITIONS_MAX; number++) {
         if (router->generations[number] != 0 && !router_holds(router, number)) {
             router_stop(router);

@@ -2,7 +2,10 @@
  * the filter; some add a pump or a tag. */
 #include "tests/simulation/world.h"
 
-enum { PUMPS = 6, FIRST_PUMPS = 4 };
+enum {
+    PUMPS = 6,
+    FIRST_PUMPS = 4
+};
 
 const TlTime scenario_start = G_GINT64_CONSTANT(1767225600) * TL_SECOND;
 
@@ -22,11 +25,14 @@ static const Kind kinds[] = {
     {"{'on':['p','mode']}", "", "", "[Owner]", OWNERS_LOOKUP, FALSE},
     {"{'every':'4s','reach':'15s'}", ",'sample':'interpolated'", ",'sample':'interpolated'", "[p.quality]", "", FALSE},
     {"{'every':'20s'}", ",'sample':'average'", ",'sample':'maximum'", "[p.quality]", "", FALSE},
-    {"{'every':'15s','max_gap':'50s'}", ",'sample':'total','stale_after':'25s'", ",'sample':'time_average'", "[air.quality]", "", FALSE},
+    {"{'every':'15s','max_gap':'50s'}", ",'sample':'total','stale_after':'25s'", ",'sample':'time_average'",
+     "[air.quality]", "", FALSE},
     {"{'on':['p'],'page':'30s'}", "", "", "[scope.index]", "", FALSE},
-    {"{'frames':{'while':'[p] > 2','for':'4s'}}", ",'stale_after':'30s'", ",'sample':'maximum'", "[tf1.endtime]", "", FALSE},
+    {"{'frames':{'while':'[p] > 2','for':'4s'}}", ",'stale_after':'30s'", ",'sample':'maximum'", "[tf1.endtime]", "",
+     FALSE},
     {"{'frames':{'by':'[mode]','open':true,'for':'2s'}}", "", "", "[tf1.endtime]", "", FALSE},
-    {"{'frames':{'while':'[p] > 1','open':true},'max_gap':'40s'}", ",'sample':'count'", ",'sample':'time_average'", "[tf1.duration]", "", FALSE},
+    {"{'frames':{'while':'[p] > 1','open':true},'max_gap':'40s'}", ",'sample':'count'", ",'sample':'time_average'",
+     "[tf1.duration]", "", FALSE},
     {"{'every':'3s','page':'30s'}", "", "", "", "", TRUE},
 };
 
@@ -53,24 +59,28 @@ task_text(const Scenario *scenario, guint version)
 {
     const Kind *kind = &kinds[scenario->kind];
     GString *text = g_string_new("{'name':'sim','assets':'assets.json','source':{'topic':'readings'},");
-    g_string_append_printf(text, "'shards':%u,'lateness':'%" G_GINT64_FORMAT "ms','idle_after':'5s','repair_horizon':'%s',",
-                           scenario->shards, scenario->lateness / TL_MILLISECOND, scenario->short_horizon ? "60s" : "7d");
+    g_string_append_printf(
+        text, "'shards':%u,'lateness':'%" G_GINT64_FORMAT "ms','idle_after':'5s','repair_horizon':'%s',",
+        scenario->shards, scenario->lateness / TL_MILLISECOND, scenario->short_horizon ? "60s" : "7d");
     g_string_append_printf(text,
                            "'pattern':{'ws':{'template':'Station'},'pump':{'template':'Pump','sibling_of':'ws'},"
                            "'p':{'of':'pump','attribute':'P'%s},'air':{'of':'ws','attribute':'T'%s},"
                            "'mode':{'of':'pump','attribute':'M'}%s},'rows':%s,",
-                           kind->pressure, kind->air, version >= 2 ? ",'v':{'of':'pump','attribute':'V'}" : "", kind->rows);
-    g_string_append_printf(text, "'steps':[{'add_column':'y','expression':'[p] * %u + coalesce([air], 0) + %s'},"
+                           kind->pressure, kind->air, version >= 2 ? ",'v':{'of':'pump','attribute':'V'}" : "",
+                           kind->rows);
+    g_string_append_printf(text,
+                           "'steps':[{'add_column':'y','expression':'[p] * %u + coalesce([air], 0) + %s'},"
                            "{'filter':'coalesce([p], 0) != %u'}%s],",
                            version + 1, version >= 2 ? "coalesce([v], 0)" : "0", 3 + version % 2, kind->step);
     if (kind->compresses)
         g_string_append(text, "'mapping':{'write_back':[{'value':'[y]','to':'[pump.name].Y'}]},"
                               "'output':{'mode':'insert_compressed','deviation':1.5}}");
     else
-        g_string_append_printf(text,
-                               "'mapping':{'name':'%s','columns':[{'name':'time','value':'[scope.gmttime]'},"
-                               "{'name':'pump','value':'[pump.path]'},{'name':'y','value':'[y]'},{'name':'more','value':'%s'}]}}",
-                               scenario->per_asset ? "rows_[pump.name]" : "rows", kind->column);
+        g_string_append_printf(
+            text,
+            "'mapping':{'name':'%s','columns':[{'name':'time','value':'[scope.gmttime]'},"
+            "{'name':'pump','value':'[pump.path]'},{'name':'y','value':'[y]'},{'name':'more','value':'%s'}]}}",
+            scenario->per_asset ? "rows_[pump.name]" : "rows", kind->column);
     return g_string_free(text, FALSE);
 }
 
@@ -79,7 +89,8 @@ scenario_add_version(World *world)
 {
     guint number = world->task.versions->len;
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    g_hash_table_insert(files, g_strdup("assets.json"), bytes_of(model_text(MIN(FIRST_PUMPS + (number + 1) / 2, PUMPS))));
+    g_hash_table_insert(files, g_strdup("assets.json"),
+                        bytes_of(model_text(MIN(FIRST_PUMPS + (number + 1) / 2, PUMPS))));
     g_hash_table_insert(files, g_strdup("owners.csv"), bytes_of(g_strdup("Mode,Owner\nm0,a\nm0,b\nm1,b\n")));
     g_autoptr(GBytes) text = bytes_of(task_text(&world->scenario, number));
     g_autoptr(GError) error = NULL;
@@ -131,9 +142,11 @@ publish_reading(World *world, guint sensor, TlTime time)
 {
     guint pump = sensor / 4;
     char letter = "PPMV"[sensor % 4];
-    g_autofree char *tag = pump >= PUMPS ? g_strdup_printf("S%u.T", sensor % 2) : g_strdup_printf("P%u.%c", pump, letter);
-    g_autofree char *value = pump < PUMPS && letter == 'M' ? g_strdup_printf("'m%u'", draw(world, 3))
-                                                           : g_strdup_printf("%u%s", draw(world, 6), one_in(world, 4) ? ".25" : "");
+    g_autofree char *tag =
+        pump >= PUMPS ? g_strdup_printf("S%u.T", sensor % 2) : g_strdup_printf("P%u.%c", pump, letter);
+    g_autofree char *value = pump < PUMPS && letter == 'M'
+                                 ? g_strdup_printf("'m%u'", draw(world, 3))
+                                 : g_strdup_printf("%u%s", draw(world, 6), one_in(world, 4) ? ".25" : "");
     char *text = g_strdup_printf("{'tag':'%s','time':%" G_GINT64_FORMAT ",'value':%s,'quality':'%s'}", tag,
                                  time / (TL_SECOND / 2) * 500, value, one_in(world, 12) ? "bad" : "good");
     guint partition = (one_in(world, 8) ? draw(world, PARTITIONS_MAX) : sensor) % world->partition_count;
@@ -172,7 +185,8 @@ scenario_publish(World *world)
     } else if (luck < 21) {
         publish_reading(world, sensor, draw_past(world, luck == 18 ? 5 : reach));
     } else if (luck == 21) {
-        for (TlTime time = draw_past(world, reach), end = MIN(time + TL_MINUTE, world->now); time < end; time += 5 * TL_SECOND)
+        for (TlTime time = draw_past(world, reach), end = MIN(time + TL_MINUTE, world->now); time < end;
+             time += 5 * TL_SECOND)
             publish_reading(world, sensor, time);
     } else if (luck == 22) {
         publish_reading(world, sensor, world->now + draw(world, 30) * TL_SECOND);

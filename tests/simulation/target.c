@@ -45,8 +45,8 @@ encode(TlSink *sink, const TlWrite *write, const TlRejects *rejects G_GNUC_UNUSE
     const World *world = ((Owner *)sink)->world;
     GPtrArray *changes = g_ptr_array_new_with_free_func(target_change_free);
     for (size_t row = 0; row < write->rows->count; row++) {
-        Change change = {write->change, !world->task.rewritable, target_key(write->plan, write->rows, row, write->target),
-                         target_row(write->rows, row)};
+        Change change = {write->change, !world->task.rewritable,
+                         target_key(write->plan, write->rows, row, write->target), target_row(write->rows, row)};
         g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
     }
     return changes;
@@ -72,8 +72,10 @@ target_apply(World *world, GPtrArray *staged)
         world->rewrites += change->change != TL_ADD;
         if (strict && change->change == TL_ADD && before != NULL)
             world_fail(world, "added twice: %s:%s, over%s", change->key, change->row, before);
-        if (strict && change->change == TL_REMOVE && !world->scenario.short_horizon && g_strcmp0(before, change->row) != 0)
-            world_fail(world, "removed %s:%s, where the target has%s", change->key, change->row, before != NULL ? before : " nothing");
+        if (strict && change->change == TL_REMOVE && !world->scenario.short_horizon &&
+            g_strcmp0(before, change->row) != 0)
+            world_fail(world, "removed %s:%s, where the target has%s", change->key, change->row,
+                       before != NULL ? before : " nothing");
         if (change->change == TL_REMOVE)
             g_hash_table_remove(world->target, change->key);
         else if (change->change == TL_REPLACE || before == NULL)

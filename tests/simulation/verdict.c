@@ -23,13 +23,15 @@ read_source(const World *world, const TlPlan *plan, TlTime *newest)
 {
     guint32 tag_count = tl_names_count(plan->matches->tags);
     TlStore *store = tl_store_new(tag_count, FALSE);
-    TlDecodeTo to = {.tags = plan->matches->tags, .readings = store_readings, .user = store, .rejects = TL_IGNORED_REJECTS};
+    TlDecodeTo to = {
+        .tags = plan->matches->tags, .readings = store_readings, .user = store, .rejects = DROPPED_REJECTS};
     g_autoptr(TlDecoder) decoder = tl_decoder_new(plan, &to);
     for (guint partition = 0; partition < world->partition_count; partition++) {
         const GArray *entries = world->partitions[partition].log.entries;
         for (guint i = 0; i < entries->len; i++) {
             const Entry *entry = &g_array_index(entries, Entry, i);
-            TlMessage message = {.value = {g_bytes_get_data(entry->bytes, NULL), g_bytes_get_size(entry->bytes)}, .arrival = entry->arrival};
+            TlMessage message = {.value = {g_bytes_get_data(entry->bytes, NULL), g_bytes_get_size(entry->bytes)},
+                                 .arrival = entry->arrival};
             tl_decoder_add(decoder, &message, NULL);
         }
     }
@@ -64,7 +66,7 @@ add_answer(Answer *answer, const TlVersion *version, TlSlice slice, guint shard,
     g_autoptr(TlEvaluator) evaluator = tl_evaluator_new(plan);
     if (!tl_window_is_empty(window) && matches->len > 0 && slice.newest > TL_TIME_MIN)
         tl_evaluate(evaluator, &slice, (TlMatchSet){(guint32 *)(void *)matches->data, matches->len}, window,
-                    &(TlReceiver){keep_rows, answer, TL_IGNORED_REJECTS}, NULL);
+                    &(TlReceiver){keep_rows, answer, DROPPED_REJECTS}, NULL);
 }
 
 static void
@@ -96,7 +98,8 @@ check_versions(World *world, const GArray *regions)
     for (guint number = 0; number < world->task.jobs->len; number++) {
         const TlJob *job = tl_task_job(&world->task, number);
         for (guint i = 0; job->kind == TL_JOB_REPLAY && job->into == NULL && i < regions->len; i++)
-            if (tl_region(regions, i)->version < job->version && !tl_window_is_empty(tl_window_overlap(job->window, tl_region_window(regions, i))))
+            if (tl_region(regions, i)->version < job->version &&
+                !tl_window_is_empty(tl_window_overlap(job->window, tl_region_window(regions, i))))
                 world_fail(world, "a replayed window still belongs to an older version");
     }
 }
@@ -110,8 +113,10 @@ compare(World *world, GHashTable *these, GHashTable *those, const char *into, Tl
     for (g_hash_table_iter_init(&rows, these); g_hash_table_iter_next(&rows, &key, &row);) {
         TlTime time = g_ascii_strtoll(strchr(key, ' '), NULL, 10);
         const char *other = g_hash_table_lookup(those, key);
-        if (g_str_has_prefix(key, "copy") == (into != NULL) && g_strcmp0(row, other) != 0 && (time < excused.from || time >= excused.to))
-            world_fail(world, "%s %s:%s, against%s", fault, (char *)key, (char *)row, other != NULL ? other : " nothing");
+        if (g_str_has_prefix(key, "copy") == (into != NULL) && g_strcmp0(row, other) != 0 &&
+            (time < excused.from || time >= excused.to))
+            world_fail(world, "%s %s:%s, against%s", fault, (char *)key, (char *)row,
+                       other != NULL ? other : " nothing");
     }
 }
 
@@ -138,7 +143,8 @@ verdict_check(World *world)
             check_versions(world, progress.regions);
             for (guint i = 0; i < progress.regions->len; i++)
                 if (tl_region(progress.regions, i)->version == number)
-                    add_answer(&answer, version, (TlSlice){tl_store_settle(store), TL_ALL_TIME, newest}, shard, tl_region_window(progress.regions, i));
+                    add_answer(&answer, version, (TlSlice){tl_store_settle(store), TL_ALL_TIME, newest}, shard,
+                               tl_region_window(progress.regions, i));
             tl_progress_clear(&progress);
         }
     }

@@ -95,3 +95,8 @@ world_fail(World *world, const char *format, ...)
     world->failure = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 }
+
+void
+world_drop_reject(void *user G_GNUC_UNUSED, const TlReject *reject G_GNUC_UNUSED)
+{
+}

@@ -1,10 +1,16 @@
-/* world.h: one seed's cluster. The routers and shards are the real ones; Kafka, the target and the clocks are made up. */
+/* world.h: one seed's cluster. The routers and shards are the real ones; Kafka, the target and the clocks are made up.
+ */
 #pragma once
 
 #include "worker/route.h"
 #include "worker/shard.h"
 
-enum { PARTITIONS_MAX = 4, SHARDS_MAX = 3, ROUTERS = 3, OWNERS = 3 };
+enum {
+    PARTITIONS_MAX = 4,
+    SHARDS_MAX = 3,
+    ROUTERS = 3,
+    OWNERS = 3
+};
 
 typedef struct {
     gint64 offset;
@@ -131,3 +137,7 @@ void target_apply(World *world, GPtrArray *staged);
 TlWindow verdict_redo(const World *world);
 void verdict_check(World *world);
 void verdict_check_copy(World *world, const char *into, TlWindow window);
+
+/* The target is what is judged, so rejects go nowhere. */
+void world_drop_reject(void *user, const TlReject *reject);
+#define DROPPED_REJECTS ((TlRejects){world_drop_reject, NULL})

@@ -1,0 +1,34 @@
+"""Runs the seeded simulation, and shows that it notices a broken system."""
+
+import subprocess
+
+import pytest
+
+from support.basics import ROOT
+
+
+def simulate(program, *arguments):
+    path = ROOT / program
+    if not path.exists():
+        pytest.fail(f"build it first: make {program}")
+    return subprocess.run([path, *map(str, arguments)], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("first", range(0, 2000, 500))
+def test_the_target_equals_the_bounded_run(first):
+    done = simulate("build/asan/simulation", first, 500)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.startswith("500 seeds, 0 wrong")
+
+
+@pytest.mark.parametrize("sabotage", ["no-fence", "short-repairs"])
+def test_it_notices(sabotage):
+    done = simulate("build/asan/simulation", 0, 40, sabotage)
+    assert done.returncode == 1
+    assert done.stdout.startswith("seed "), done.stdout + done.stderr
+
+
+@pytest.mark.soak
+def test_a_hundred_thousand_seeds():
+    done = simulate("build/simulation", 0, 100_000)
+    assert done.returncode == 0, done.stdout + done.stderr
