@@ -2,7 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 from functools import partial
 
 import pytest
@@ -59,7 +59,9 @@ def test_a_kill_in_mid_write_leaves_the_table_as_it_was(run, tagloom, tmp_path, 
     with postgres.connect(autocommit=False) as other:
         other.execute("insert into flows values ('P1', %s, 0)", [at(19_000)])
         process = tagloom.start("run", "task.json")
-        waiting = "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
+        waiting = (
+            "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'"
+        )
         wait_for(lambda: postgres.value(waiting), "the run to reach the locked row")
         process.kill()
         other.rollback()
@@ -141,7 +143,7 @@ EDGES = {
     "double": [5e-324, -1.7976931348623157e308, 0.1],
     "string": ["", "a\"b'c\\d\n\t\\N", "Süd 水 🌊", "x" * 100_000],
     "date": [date(1999, 12, 31), date(2000, 1, 1), date(1969, 7, 20)],
-    "timestamp": [datetime(1969, 12, 31, 23, 59, 59, 999_999, timezone.utc), at(0.000001)],
+    "timestamp": [datetime(1969, 12, 31, 23, 59, 59, 999_999, UTC), at(0.000001)],
     "json": [{"a": [1, None, "é"]}, []],
 }
 

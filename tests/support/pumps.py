@@ -1,9 +1,9 @@
 """A small task whose rows are its readings, for tests of what an output does with them."""
 
 import json
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
-START = datetime(2026, 1, 1, tzinfo=timezone.utc)
+START = datetime(2026, 1, 1, tzinfo=UTC)
 TIME = {"name": "time", "value": "[scope.gmttime]"}
 PUMP = {"name": "pump", "value": "[e.path]"}
 FLOW = {"name": "flow", "value": "[a]"}
