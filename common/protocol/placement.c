@@ -51,7 +51,7 @@ number_identities(TlPlacement *placement, const TlPlan *plan)
     for (guint32 match = 0; match < placement->match_count; match++) {
         guint8 digest[16];
         gsize size = sizeof digest;
-        tl_matches_append_label(plan->matches, match, g_string_truncate(identity, 0));
+        tl_plan_append_identity(plan, match, g_string_truncate(identity, 0));
         g_checksum_reset(checksum);
         g_checksum_update(checksum, (const guchar *)identity->str, (gssize)identity->len);
         g_checksum_get_digest(checksum, digest, &size);
