@@ -70,7 +70,7 @@ def test_duckdb_reads_them_too(tagloom, tmp_path, extension):
         "csv": f"read_csv($1, header = true, columns = {columns}, allow_quoted_nulls = false, auto_detect = false)",
         "parquet": "read_parquet($1)",
     }.get(extension, f"read_json($1, columns = {columns})")
-    table = duckdb.execute(f"from {reader}", [str(tmp_path / f"out.{extension}")]).to_arrow_table()
+    table = duckdb.sql(f"from {reader}", params=[str(tmp_path / f"out.{extension}")]).to_arrow_table()
     assert_same(table.to_pylist(), records, "duckdb")
 
 
