@@ -53,8 +53,9 @@ run_apply(const TlCall *call)
     g_autoptr(json_t) answer = bundle != NULL && bundle->unread == NULL ? send_task(client, bundle, &error) : NULL;
     if (answer == NULL && tl_client_refusal(client) == NULL) {
         /* No coordinator has checked the task, and its errors should not wait for one. */
-        g_autoptr(TlPlan) plan = tl_command_plan(call, path);
-        return plan != NULL && error != NULL ? tl_command_fail(error) : TL_EXIT_INVALID;
+        TlExit status;
+        g_autoptr(TlPlan) plan = tl_command_plan_for(call, path, NULL, &status);
+        return status != TL_EXIT_INVALID && error != NULL ? tl_command_fail(error) : TL_EXIT_INVALID;
     }
     add_problems(problems, answer != NULL ? answer : tl_client_refusal(client));
     if (!tl_command_report(call, path, problems))

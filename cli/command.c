@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-#include "common/base/error.h"
+#include "common/run/automap_prepare.h"
+#include "coordinator/answer.h"
 
 TlExit
 tl_command_fail(const GError *error)
@@ -11,38 +12,49 @@ tl_command_fail(const GError *error)
     return g_error_matches(error, TL_ERROR, TL_ERROR_INVALID) ? TL_EXIT_INVALID : TL_EXIT_FAILED;
 }
 
-static json_t *
-report_list(const char *path, const char *level, const GPtrArray *problems)
+static void
+print_problems(const char *path, const char *level, const GPtrArray *problems)
 {
-    json_t *list = json_array();
     for (guint i = 0; i < problems->len; i++) {
         const TlProblem *problem = problems->pdata[i];
         gboolean placed = problem->path != NULL && *problem->path != '\0' && !g_str_equal(problem->path, path);
         fprintf(stderr, "%s: %s: %s%s%s\n", path, level, placed ? problem->path : "", placed ? ": " : "",
                 problem->message);
-        json_array_append_new(list, json_pack("{s:s?, s:s}", "path", problem->path, "message", problem->message));
     }
-    return list;
 }
 
 gboolean
 tl_command_report(const TlCall *call, const char *path, const TlProblems *problems)
 {
-    json_t *errors = report_list(path, "error", problems->errors);
-    json_t *warnings = report_list(path, "warning", problems->warnings);
-    g_autoptr(json_t) report = json_pack("{s:o, s:o}", "errors", errors, "warnings", warnings);
-    if (call->json && problems->errors->len > 0)
+    print_problems(path, "error", problems->errors);
+    print_problems(path, "warning", problems->warnings);
+    if (call->json && problems->errors->len > 0) {
+        g_autoptr(json_t) report = tl_answer_with_problems(json_object(), problems);
         tl_command_print_json(report);
+    }
     return problems->errors->len == 0;
+}
+
+TlPlan *
+tl_command_plan_for(const TlCall *call, const char *path, const char *input, TlExit *status)
+{
+    g_autoptr(TlProblems) problems = tl_problems_new();
+    g_autoptr(TlBundle) bundle = tl_bundle_load(path, call->settings, g_get_real_time(), problems);
+    g_autoptr(GError) error = NULL;
+    TlSourceOptions source = {.config = call->config, .input = input};
+    if (bundle != NULL && !tl_automap_prepare(bundle, &source, &error)) {
+        *status = tl_command_fail(error);
+        return NULL;
+    }
+    g_autoptr(TlPlan) plan = bundle != NULL ? tl_plan_compile(bundle, problems) : NULL;
+    *status = tl_command_report(call, path, problems) ? TL_EXIT_DONE : TL_EXIT_INVALID;
+    return *status == TL_EXIT_DONE ? g_steal_pointer(&plan) : NULL;
 }
 
 TlPlan *
 tl_command_plan(const TlCall *call, const char *path)
 {
-    g_autoptr(TlProblems) problems = tl_problems_new();
-    g_autoptr(TlBundle) bundle = tl_bundle_load(path, call->settings, g_get_real_time(), problems);
-    g_autoptr(TlPlan) plan = bundle != NULL ? tl_plan_compile(bundle, problems) : NULL;
-    return tl_command_report(call, path, problems) ? g_steal_pointer(&plan) : NULL;
+    return tl_command_plan_for(call, path, NULL, &(TlExit){0});
 }
 
 void

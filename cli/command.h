@@ -49,4 +49,8 @@ gboolean tl_command_report(const TlCall *call, const char *path, const TlProblem
 /* Loads and compiles a task, printing what is wrong with it. NULL if it is invalid. */
 TlPlan *tl_command_plan(const TlCall *call, const char *path);
 
+/* The same for a command that reads the source, where input may stand in for it. An automap reads its table first, so
+ * with NULL, *status tells a task that is invalid from a database that is down. */
+TlPlan *tl_command_plan_for(const TlCall *call, const char *path, const char *input, TlExit *status);
+
 void tl_command_print_json(const json_t *json);

@@ -35,3 +35,23 @@ tl_json_time(TlTime time)
     g_autofree char *text = time != 0 && ABS(time) < TL_TIME_MAX / 2 ? tl_time_to_string(time) : NULL;
     return tl_json_text(text);
 }
+
+static json_t *
+list_problems(const GPtrArray *problems)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < problems->len; i++) {
+        const TlProblem *problem = problems->pdata[i];
+        json_array_append_new(list, json_pack("{s:o, s:o}", "path", tl_json_text(problem->path), "message",
+                                              tl_json_text(problem->message)));
+    }
+    return list;
+}
+
+json_t *
+tl_answer_with_problems(json_t *answer, const TlProblems *problems)
+{
+    json_object_set_new(answer, "errors", list_problems(problems->errors));
+    json_object_set_new(answer, "warnings", list_problems(problems->warnings));
+    return answer;
+}

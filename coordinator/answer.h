@@ -26,3 +26,6 @@ json_t *tl_json_text(const char *text);
 
 /* The same for a time; null for 0 and for the ends of time. */
 json_t *tl_json_time(TlTime time);
+
+/* Sets the answer's "errors" and "warnings", and returns it. */
+json_t *tl_answer_with_problems(json_t *answer, const TlProblems *problems);

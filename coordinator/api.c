@@ -119,11 +119,12 @@ run_operation(const Api *api, const TlOperation *operation, TlRequest *request)
     g_autofree char *name = g_uri_unescape_segment(escaped.data, escaped.data + escaped.length, NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) body = parse_body(request, &error);
+    TlAccess access = tl_access_of(api->config, tl_request_header(request, "Authorization"));
     TlApiCall call = {
         .request = request,
         .name = name != NULL && g_utf8_validate(name, -1, NULL) ? name : "",
-        .access = tl_access_of(api->config, tl_request_header(request, "Authorization")),
-        .draft = {body, api->config, api->uploads, api->folder},
+        .access = access,
+        .draft = {body, api->config, api->uploads, api->folder, access == TL_ACCESS_WRITE},
         .processes = api->processes,
         .cluster = api->cluster,
         .history = api->history,

@@ -172,6 +172,7 @@ tl_cluster_change(TlCluster *cluster, const char *name, gboolean creates, TlEdit
             continue;
         if (!tl_control_sync(cluster->control, cluster->kafka, error))
             return NULL;
+        /* The last attempt may have committed after all, or another coordinator made the very same change. */
         if (edit.record != NULL && has_landed(cluster, &edit, TRUE))
             return g_steal_pointer(&edit.record);
         clear_edit(&edit);

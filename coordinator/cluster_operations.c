@@ -58,6 +58,8 @@ apply_task(const TlApiCall *call, GError **error)
     g_autoptr(TlProblems) problems = tl_problems_new();
     g_autoptr(GError) cause = NULL;
     g_autoptr(TlBundle) bundle = tl_draft_bundle(&call->draft, problems, &cause);
+    if (bundle != NULL && !tl_draft_prepare(&call->draft, bundle, problems))
+        g_clear_pointer(&bundle, tl_bundle_unref);
     json_t *applied = cause == NULL ? tl_apply(call->cluster, bundle, problems, &cause) : NULL;
     if (applied != NULL)
         return tl_answer_with_problems(applied, problems);

@@ -1,5 +1,7 @@
 #include "coordinator/difference.h"
 
+#include "common/plan/automap.h"
+
 /* Takes before and after, either of which may be NULL. */
 static void
 add_change(json_t *changes, const char *path, gboolean file, json_t *before, json_t *after)
@@ -74,7 +76,8 @@ tl_difference(const TlBundle *before, const TlBundle *after)
     for (GList *name = names; name != NULL; name = name->next) {
         GBytes *old = file_of(before, name->data), *new = file_of(after, name->data);
         gboolean repeated = name->prev != NULL && g_str_equal(name->prev->data, name->data);
-        if (!repeated && (old == NULL || new == NULL || !g_bytes_equal(old, new)))
+        if (!repeated && !g_str_equal(name->data, TL_AUTOMAP_FILE) &&
+            (old == NULL || new == NULL || !g_bytes_equal(old, new)))
             add_change(changes, name->data, TRUE, size_of(old), size_of(new));
     }
     return changes;

@@ -1,5 +1,6 @@
 #include "coordinator/draft.h"
 
+#include "common/run/automap_prepare.h"
 #include "coordinator/uploads.h"
 
 /* Where the task's own file lies, which paths in it are relative to. */
@@ -83,22 +84,29 @@ tl_draft_bundle(const TlDraft *draft, TlProblems *problems, GError **error)
     return bundle;
 }
 
-static json_t *
-list_problems(const GPtrArray *problems)
+TlSourceOptions
+tl_draft_source(const TlDraft *draft, const TlBundle *bundle, GStrv *roots)
 {
-    json_t *list = json_array();
-    for (guint i = 0; i < problems->len; i++) {
-        const TlProblem *problem = problems->pdata[i];
-        json_array_append_new(list, json_pack("{s:o, s:o}", "path", tl_json_text(problem->path), "message",
-                                              tl_json_text(problem->message)));
-    }
-    return list;
+    const char *name = json_string_value(json_object_get(json_object_get(bundle->task, "source"), "file"));
+    gboolean uploaded = json_object_get(json_object_get(draft->request, "files"), name) != NULL;
+    g_autofree char *sample = uploaded ? tl_draft_find_file(draft, name, NULL) : NULL;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (sample != NULL || draft->folder != NULL)
+        g_strv_builder_add(builder, sample != NULL ? sample : draft->folder);
+    g_strv_builder_addv(builder, (const char **)draft->config->roots);
+    *roots = g_strv_builder_end(builder);
+    return (TlSourceOptions){
+        .config = draft->config, .input = sample != NULL ? **roots : NULL, .roots = (const char *const *)*roots};
 }
 
-json_t *
-tl_answer_with_problems(json_t *answer, const TlProblems *problems)
+gboolean
+tl_draft_prepare(const TlDraft *draft, TlBundle *bundle, TlProblems *problems)
 {
-    json_object_set_new(answer, "errors", list_problems(problems->errors));
-    json_object_set_new(answer, "warnings", list_problems(problems->warnings));
-    return answer;
+    g_auto(GStrv) roots = NULL;
+    TlSourceOptions source = tl_draft_source(draft, bundle, &roots);
+    g_autoptr(GError) error = NULL;
+    if (!draft->may_connect || tl_automap_prepare(bundle, &source, &error))
+        return TRUE;
+    tl_problem(problems, "mapping.automap", "%s", error->message);
+    return FALSE;
 }

@@ -102,9 +102,9 @@ tl_draft_ask(TlDraftProcesses *processes, const char *question, const TlDraft *d
     if (!take_place(processes))
         return tl_refuse(error, TL_REFUSAL_BUSY, "%d drafts are being worked on already; try again shortly",
                          PROCESSES_MAX);
-    g_autoptr(json_t) message =
-        json_pack("{s:s, s:O, s:o, s:o}", "question", question, "request", draft->request, "uploads",
-                  tl_json_text(draft->uploads), "folder", tl_json_text(draft->folder));
+    g_autoptr(json_t) message = json_pack("{s:s, s:O, s:o, s:o, s:b}", "question", question, "request", draft->request,
+                                          "uploads", tl_json_text(draft->uploads), "folder",
+                                          tl_json_text(draft->folder), "may_connect", draft->may_connect);
     char *text = json_dumps(message, JSON_COMPACT);
     g_autoptr(GBytes) input = g_bytes_new_with_free_func(text, strlen(text), free, text);
     json_t *answer = run_child(processes, draft->config, input, error);
@@ -135,9 +135,9 @@ tl_draft_serve(const TlConfig *config, TlDraftAnswerer answerer)
 {
     limit_this_process();
     g_autoptr(json_t) message = json_loadf(stdin, 0, NULL);
-    TlDraft draft = {json_object_get(message, "request"), config,
-                     json_string_value(json_object_get(message, "uploads")),
-                     json_string_value(json_object_get(message, "folder"))};
+    TlDraft draft = {
+        json_object_get(message, "request"), config, json_string_value(json_object_get(message, "uploads")),
+        json_string_value(json_object_get(message, "folder")), json_is_true(json_object_get(message, "may_connect"))};
     const char *question = json_string_value(json_object_get(message, "question"));
     g_autoptr(GError) error = NULL;
     json_t *answer = answerer(question != NULL ? question : "", &draft, &error);
