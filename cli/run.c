@@ -161,10 +161,10 @@ print_result(const TlCall *call, const TlPlan *plan, const TlRunResult *result, 
         return;
     }
     g_autofree char *headline = tl_findings_headline(report, (json_int_t)result->output->rows);
-    fprintf(stderr, "%s: %s\n", plan->name, headline);
+    tl_print_message("%s: %s", plan->name, headline);
     g_auto(GStrv) findings = tl_findings(report);
     for (GStrv line = findings; *line != NULL; line++)
-        fprintf(stderr, "  %s\n", *line);
+        tl_print_message("  %s", *line);
 }
 
 static TlExit
@@ -209,7 +209,7 @@ run_plan(const TlCall *call, const TlPlan *plan, const TlDestination *destinatio
     if (done)
         print_result(call, plan, result, rejects_path, rows_on_stdout);
     if (result->rejects > 0 && !(done && call->json))
-        fprintf(stderr, "  the rejects are in %s\n", rejects_path);
+        tl_print_message("  the rejects are in %s", rejects_path);
     return status;
 }
 
