@@ -82,6 +82,10 @@ read_attribute(TlSheet *sheet, TlDraftItem *item, const char *const *cells)
     attribute->uom = tl_draft_keep(draft, cells[UOM]);
     attribute->datatype = read_datatype(sheet, cells[DATATYPE]);
     read_value(sheet, "value", cells[VALUE], attribute->datatype, &attribute->value);
+    if (attribute->value.type == TL_STRING && attribute->datatype == TL_NULL && attribute->uom != NULL)
+        tl_problem(draft->problems, sheet->place->str,
+                   "the value \"%s\" has a unit but is no number; correct or empty it, or set its datatype to string",
+                   cells[VALUE]);
     read_value(sheet, "stepped", cells[STEPPED], TL_BOOLEAN, &attribute->stepped);
     if (cells[TAG] != NULL && cells[VALUE] != NULL)
         tl_problem(draft->problems, sheet->place->str, "\"%s\" has both a tag and a static value; empty one of them",

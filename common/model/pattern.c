@@ -87,8 +87,11 @@ fill_slot(Filler *filler, guint slot)
         members[i] = (TlMember){element, attribute, TL_NONE};
         if (attribute != NULL && attribute->tag != NULL)
             members[i].tag = tl_names_add(filler->matches->tags, tl_text(attribute->tag));
-        if (attribute != NULL && (attribute->tag != NULL || !tl_is_null(attribute->value)))
-            spec->datatype = tl_datatype_widen(spec->datatype, attribute->datatype);
+        if (attribute == NULL || (attribute->tag == NULL && tl_is_null(attribute->value)))
+            continue;
+        filler->rules->rules[slot].mixed |=
+            spec->datatype != TL_NULL && (spec->datatype == TL_STRING) != (attribute->datatype == TL_STRING);
+        spec->datatype = tl_datatype_widen(spec->datatype, attribute->datatype);
     }
     filler->current[slot] = (TlFill){members, count};
 }
@@ -268,35 +271,39 @@ fill_channel(const TlRules *rules, guint slot, TlMatches *matches, TlFill *fills
     return TRUE;
 }
 
-static gboolean
-always_empty(const TlMatches *matches, guint slot)
+/* The first member whose attribute has the datatype, or with TL_NULL has any; else NULL. */
+static const TlMember *
+find_member(const TlMatches *matches, guint slot, TlType datatype)
 {
     for (guint32 match = 0; match < matches->count; match++) {
         const TlFill *fill = tl_matches_fill(matches, match, slot);
         if (match > 0 && fill->members == tl_matches_fill(matches, match - 1, slot)->members)
             continue;
-        for (guint32 i = 0; i < fill->count; i++)
-            if (fill->members[i].attribute != NULL)
-                return FALSE;
+        for (const TlMember *member = fill->members; member < fill->members + fill->count; member++)
+            if (member->attribute != NULL && (datatype == TL_NULL || member->attribute->datatype == datatype))
+                return member;
     }
-    return TRUE;
+    return NULL;
 }
 
 static void
 finish_attribute(const TlRules *rules, guint slot, const TlMatches *matches)
 {
     TlSlot *spec = &rules->slots[slot];
-    if (spec->datatype != TL_NULL)
-        return;
-    spec->datatype = TL_DOUBLE;
-    if (!always_empty(matches, slot))
-        return;
     const TlRule *rule = &rules->rules[slot];
     g_autofree char *path = g_strconcat(rule->place, ".attribute", NULL);
-    g_autofree char *hint = tl_model_suggest_attribute(rules->model, rule->attribute);
-    tl_problem_warn(rules->problems, path,
-                    "no element in \"%s\" has the attribute \"%s\", so the slot is always empty%s",
-                    rules->slots[spec->of].key, rule->attribute, hint);
+    if (rule->mixed && !spec->wildcard) {
+        const TlMember *member = find_member(matches, slot, TL_STRING);
+        tl_problem_warn(rules->problems, path,
+                        "\"%s\" is text in \"%s\" and not in others, so it is read as text in all",
+                        member->attribute->name, member->element->path);
+    } else if (spec->datatype == TL_NULL && find_member(matches, slot, TL_NULL) == NULL) {
+        g_autofree char *hint = tl_model_suggest_attribute(rules->model, rule->attribute);
+        tl_problem_warn(rules->problems, path,
+                        "no element in \"%s\" has the attribute \"%s\", so the slot is always empty%s",
+                        rules->slots[spec->of].key, rule->attribute, hint);
+    }
+    spec->datatype = spec->datatype != TL_NULL ? spec->datatype : TL_DOUBLE;
 }
 
 TlMatches *

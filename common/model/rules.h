@@ -23,6 +23,7 @@ typedef struct {
     const char *same_attribute;
     const char *attribute;
     gboolean required;
+    gboolean mixed; /* Found in matching: some of its attributes are text, and some are not. */
     TlWildcard *name_wildcard, *path_wildcard, *attribute_wildcard;
     const char *tag, *uom;
     struct TlFormula *formula; /* An element's where, or a channel's tag. */

@@ -13,12 +13,25 @@ tl_sheet_next(TlSheet *sheet)
     return FALSE;
 }
 
+/* "Object Type" and "data_type" are found too. */
+static int
+find_column(const TlCsvLayout *layout, const char *name)
+{
+    int column = tl_csv_column(layout, name);
+    for (guint i = 0; column < 0 && i < layout->count; i++) {
+        g_auto(GStrv) words = g_strsplit_set(layout->columns[i], " _-", -1);
+        g_autofree char *joined = g_strjoinv("", words);
+        column = g_ascii_strcasecmp(joined, name) == 0 ? (int)i : -1;
+    }
+    return column;
+}
+
 int *
 tl_sheet_columns(const TlSheet *sheet, const char *const *names)
 {
     int *columns = g_new0(int, g_strv_length((char **)names));
     for (guint i = 0; names[i] != NULL; i++)
-        columns[i] = tl_csv_column(tl_csv_reader_layout(sheet->reader), names[i]);
+        columns[i] = find_column(tl_csv_reader_layout(sheet->reader), names[i]);
     return columns;
 }
 
@@ -90,9 +103,9 @@ tl_draft_read_csv(TlModelDraft *draft, GBytes *bytes)
     TlSheet sheet = {.draft = draft, .reader = reader, .place = place, .arena = arena};
     const TlCsvLayout *layout = tl_csv_reader_layout(reader);
     draft->labels = TRUE;
-    if (tl_csv_column(layout, "ObjectType") >= 0 && tl_csv_column(layout, "Name") >= 0) {
+    if (find_column(layout, "ObjectType") >= 0 && find_column(layout, "Name") >= 0) {
         tl_sheet_read_pi_builder(&sheet);
-    } else if (tl_csv_column(layout, "path") >= 0) {
+    } else if (find_column(layout, "path") >= 0) {
         tl_sheet_read_attributes(&sheet);
     } else {
         g_autofree char *names = g_strjoinv(", ", layout->columns);

@@ -146,6 +146,7 @@ static const char *const bad_models[][3] = {
     {"a.json", "{`elements`: [{`path`: `a`, `attributes`: {`x`: {}, `X`: {}}}]}", "already has the attribute"},
     {"a.json", "{`elements`: [3, {}]}", "elements[1]"},
     {"a.json", "{`elements`: ", "a.json"},
+    {"a.csv", "path,attribute,value,uom\na,x,5,kW\nb,x,#N/A,kW\n", "a.csv:3: the value \"#N/A\" has a unit"},
     {"a.csv", "asset,tag\na,b\n", "needs the column \"path\""},
     {"a.csv", "path,atribute,tag\na,b,c\n", "did you mean \"attribute\""},
     {"a.csv", "path,template\na,Pump\na,Fan\n", "a.csv:3: \"a\" has the template \"Fan\" here"},
@@ -166,7 +167,7 @@ static const char *const sheets[] = {
     "path,template,categories,attribute,tag,value,uom,datatype\n"
     "N/P1,Pump,Rotating,Flow,{parent}.{name}.{@Loop},,m3/h,\nN/P1,,,Loop,,007,,\nN/P1,Pump,Rotating,Power,,7.5,kW,\n",
     "\xef\xbb\xbf"
-    "Asset list;;;;;;;\r\n\r\nPath;Template;Categories;Attribute;Tag;Value;UOM;DataType\r\n"
+    "Asset list;;;;;;;\r\n\r\nPath;Template;Categories;Attribute;Tag;Value;UOM;Data Type\r\n"
     "N/P1;Pump;Rotating; Flow ;{parent}.{name}.{@Loop};;m3/h;Double\r\nN/P1;;;Loop;;007;;\r\nN/P1;;;Power;;7,5;kW;\r\n",
     "Selected(x),Parent,Name,ObjectType,Template,Categories,AttributeDefaultUOM,AttributeType,AttributeValue,"
     "AttributeDataReference,AttributeConfigString\n"
@@ -283,6 +284,15 @@ START_TEST(a_slot_widens_to_the_types_of_its_assets)
 }
 END_TEST
 
+START_TEST(text_among_numbers_is_pointed_out)
+{
+    load("a.csv", "path,attribute,value\na,x,1\nb,x,n/a\n");
+    match("{`e`: {}, `x`: {`of`: `e`, `attribute`: `x`}}");
+    ck_assert_int_eq(matches->slots[1].datatype, TL_STRING);
+    assert_listed(problems->warnings, "\"x\" is text in \"b\"");
+}
+END_TEST
+
 START_TEST(tags_ignore_case_unless_the_model_has_both)
 {
     load("a.csv", "path,attribute,tag\na,x,Flow\na,y,Speed\nb,x,FLOW\n");
@@ -347,6 +357,7 @@ tl_test_suite(void)
     tcase_add_loop_test(tests, a_pattern_gives_its_matches_in_order, 0, G_N_ELEMENTS(patterns));
     tcase_add_loop_test(tests, a_bad_pattern_names_the_condition, 0, G_N_ELEMENTS(bad_patterns));
     tcase_add_test(tests, a_slot_widens_to_the_types_of_its_assets);
+    tcase_add_test(tests, text_among_numbers_is_pointed_out);
     tcase_add_test(tests, tags_ignore_case_unless_the_model_has_both);
     tcase_add_test(tests, relations_are_indexed);
     tcase_add_test(tests, too_many_matches_are_refused);
