@@ -20,7 +20,7 @@ tl_log_level_name(TlLogLevel level)
 void
 tl_log_set_hook(TlLogHook hook, void *user)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     current_hook = hook;
     hook_user = user;
 }
@@ -72,7 +72,7 @@ tl_log(TlLogLevel level, const char *task, const char *format, ...)
     gboolean as_json = g_strcmp0(g_getenv("TAGLOOM_LOG_FORMAT"), "json") == 0;
     g_autofree char *text = as_json ? format_json(&line, time) : format_text(&line, time);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     fprintf(stderr, "%s\n", text);
     if (current_hook != NULL)
         current_hook(hook_user, &line);

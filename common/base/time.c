@@ -43,7 +43,7 @@ find_named(const char *name)
     if (g_ascii_strcasecmp(name, "UTC") == 0 || g_str_equal(name, "Etc/UTC"))
         return &utc;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (zones == NULL)
         zones = g_hash_table_new(g_str_hash, g_str_equal);
     TlZone *zone = g_hash_table_lookup(zones, name);
