@@ -114,12 +114,12 @@ is_lossless(TlType from, const json_t *column)
 }
 
 static void
-report_mapped(Automap *self, guint32 number, const char *from, const char *by)
+report_mapped(Automap *self, guint32 number, const char *from, const char *value, const char *by)
 {
     const json_t *column = json_array_get(self->columns, number);
     self->taken[number] = TRUE;
-    json_array_append_new(self->mapped, json_pack("{ss ss ss ss}", "column", text_of(column, "name"), "type",
-                                                  text_of(column, "sql_type"), "from", from, "by", by));
+    json_array_append_new(self->mapped, json_pack("{ss ss ss ss? ss}", "column", text_of(column, "name"), "type",
+                                                  text_of(column, "sql_type"), "from", from, "value", value, "by", by));
 }
 
 static void
@@ -133,7 +133,7 @@ take(Automap *self, guint32 number, const TlMapped *from, const char *by)
     if (type_of(column) != TL_NULL)
         value->column.type = type_of(column);
     value->column.nullable = flag(column, "nullable");
-    report_mapped(self, number, from->column.name, by);
+    report_mapped(self, number, from->column.name, from->text, by);
 }
 
 static void
@@ -189,7 +189,7 @@ take_listed(Automap *self)
             continue;
         }
         value->column.name = tl_compiler_printf(compiler, "%s", tl_names_get(self->names, number).data);
-        report_mapped(self, number, value->text != NULL ? value->text : "", "columns");
+        report_mapped(self, number, value->text != NULL ? value->text : "", value->text, "columns");
     }
 }
 
@@ -198,7 +198,9 @@ field_named(TlCompiler *compiler, const char *name, TlType type)
 {
     guint input = tl_bind_field(compiler, name);
     TlTerm term = tl_compiler_term_of(compiler, input);
-    return (TlMapped){.column = {.name = tl_compiler_input(compiler, input)->name, .type = type}, .term = term};
+    return (TlMapped){.column = {.name = tl_compiler_input(compiler, input)->name, .type = type},
+                      .term = term,
+                      .text = tl_compiler_printf(compiler, "[%s]", name)};
 }
 
 static void

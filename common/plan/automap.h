@@ -7,7 +7,7 @@
  * A table's type is null where it holds any number, and absent where it is none of ours. "incoming" lists the columns
  * that a sample of the data had, and "varies" says that other records may have more.
  *
- * The compiled mapping's report is {"table", "mapped": [{"column", "type", "from", "by"}],
+ * The compiled mapping's report is {"table", "mapped": [{"column", "type", "from", "value", "by"}],
  * "unmapped": [{"column", "side": "table" or "incoming", "reason"}]}. */
 #pragma once
 
