@@ -206,7 +206,7 @@ write_project(const TlCall *call, const char *folder, const char *input, json_t 
     if (has_times && (model == NULL || !write_json(folder, "assets.json", model, error)))
         return FALSE;
     if (has_times)
-        g_printerr("  %zu assets of %zu templates; the task covers the template with the most tags\n",
+        g_printerr("  assets: %zu, templates: %zu; the task covers the template with the most tags\n",
                    json_array_size(json_object_get(model, "elements")),
                    json_object_size(json_object_get(model, "templates")));
     else

@@ -239,6 +239,13 @@ find_paths(Files *files, const char *folder, const char *name)
     g_ptr_array_sort(files->paths, compare_paths);
 }
 
+/* A root may hold the configuration, with its secrets. */
+static gboolean
+may_read(const TlSourceOptions *options, const char *path)
+{
+    return tl_path_is_beneath(path, options->roots) && !tl_config_is_at(options->config, path);
+}
+
 /* The error is the same whether or not a file outside the roots exists. */
 static gboolean
 list_files(Files *files, const TlSourceOptions *options, GError **error)
@@ -256,8 +263,7 @@ list_files(Files *files, const TlSourceOptions *options, GError **error)
         struct stat status = {0};
         stat(files->paths->pdata[i], &status);
         files->place.total += (guint64)status.st_size;
-        if (options->roots != NULL &&
-            !(S_ISREG(status.st_mode) && tl_path_is_beneath(files->paths->pdata[i], options->roots)))
+        if (options->roots != NULL && !(S_ISREG(status.st_mode) && may_read(options, files->paths->pdata[i])))
             g_ptr_array_set_size(files->paths, 0);
     }
     if (files->paths->len == 0 && options->roots != NULL &&
