@@ -2,7 +2,9 @@
 
 #include <glib.h>
 
-enum { NAMED_TAGS = 5 };
+enum {
+    NAMED_TAGS = 5
+};
 
 static json_int_t
 number_in(const json_t *object, const char *key)
@@ -72,7 +74,8 @@ static void
 tell_of_columns(GPtrArray *lines, GString *line, const json_t *report)
 {
     if (json_array_size(json_object_get(report, "empty_columns")) > 0)
-        append_texts(g_string_append(line, "empty in every row: "), json_object_get(report, "empty_columns"), G_MAXSIZE);
+        append_texts(g_string_append(line, "empty in every row: "), json_object_get(report, "empty_columns"),
+                     G_MAXSIZE);
     end_line(lines, line);
     size_t i;
     const json_t *item;

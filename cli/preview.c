@@ -1,10 +1,13 @@
+#include "common/run/preview.h"
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/table.h"
 #include "common/base/error.h"
-#include "common/run/preview.h"
 
-enum { DEFAULT_ROWS = 10, MOST_ROWS = 100000 };
+enum {
+    DEFAULT_ROWS = 10,
+    MOST_ROWS = 100000
+};
 
 static int row_count = DEFAULT_ROWS;
 static char *input;
@@ -38,7 +41,8 @@ static void
 print_report(const json_t *report)
 {
     print_rows(report);
-    g_autofree char *headline = tl_findings_headline(report, json_integer_value(json_object_get(report, "examined_rows")));
+    g_autofree char *headline =
+        tl_findings_headline(report, json_integer_value(json_object_get(report, "examined_rows")));
     tl_print_line("Examined %s%s.", headline,
                   json_is_true(json_object_get(report, "sampled")) ? " at the start of the source" : "");
     size_t i;
@@ -63,9 +67,10 @@ run_preview(const TlCall *call)
         tl_fail(&error, TL_ERROR_INVALID, "--rows is %d; give a number from 0 to %d", row_count, MOST_ROWS);
         return tl_command_fail(error);
     }
-    g_autoptr(TlPlan) plan = tl_command_plan(call, call->arguments[0]);
+    TlExit status;
+    g_autoptr(TlPlan) plan = tl_command_plan_for(call, call->arguments[0], input, &status);
     if (plan == NULL)
-        return TL_EXIT_INVALID;
+        return status;
     TlPreviewOptions preview = {.source = {.config = call->config, .input = input}, .rows = (guint)row_count};
     g_autoptr(json_t) report = tl_preview(plan, &preview, &error);
     if (report == NULL)

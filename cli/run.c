@@ -7,6 +7,7 @@
 #include "cli/table.h"
 #include "common/base/error.h"
 #include "common/base/time_text.h"
+#include "common/run/automap_prepare.h"
 #include "common/run/reject_file.h"
 #include "common/run/run.h"
 
@@ -118,14 +119,18 @@ apply_mode(json_t *task, TlMode mode)
         json_object_del(output, settings[i]);
 }
 
+/* NULL with no error when the task is invalid, which it has then said. */
 static TlPlan *
-load_plan(const TlCall *call, const TlOutputOverrides *overrides, TlDestination *destination)
+load_plan(const TlCall *call, const TlOutputOverrides *overrides, TlDestination *destination, GError **error)
 {
     const char *path = call->arguments[0];
     g_autoptr(TlProblems) problems = tl_problems_new();
     g_autoptr(TlBundle) bundle = tl_bundle_load(path, call->settings, g_get_real_time(), problems);
     if (bundle != NULL)
         apply_mode(bundle->task, overrides->mode);
+    if (bundle != NULL &&
+        !tl_automap_prepare(bundle, &(TlSourceOptions){.config = call->config, .input = given.input}, error))
+        return NULL;
     g_autoptr(TlPlan) plan = bundle != NULL ? tl_plan_compile(bundle, problems) : NULL;
     if (plan != NULL) {
         apply_window(plan, problems);
@@ -221,7 +226,9 @@ run_task(const TlCall *call)
     if (!parse_overrides(&overrides, &error))
         return tl_command_fail(error);
     TlDestination destination;
-    g_autoptr(TlPlan) plan = load_plan(call, &overrides, &destination);
+    g_autoptr(TlPlan) plan = load_plan(call, &overrides, &destination, &error);
+    if (error != NULL)
+        return tl_command_fail(error);
     return plan != NULL ? run_plan(call, plan, &destination) : TL_EXIT_INVALID;
 }
 

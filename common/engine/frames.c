@@ -5,7 +5,10 @@
 
 #include "common/engine/series.h"
 
-enum { MOST_MOMENTS = 512, FIRST_MOMENTS_PAST_WINDOW = 4 };
+enum {
+    MOST_MOMENTS = 512,
+    FIRST_MOMENTS_PAST_WINDOW = 4
+};
 
 typedef struct {
     const TlSeries *series;
@@ -109,7 +112,8 @@ open_cursors(TlFrameFinder *finder, const Walk *walk)
             guint32 tag = fill->members[i].tag;
             if (tag == TL_NONE)
                 continue;
-            Cursor cursor = {&walk->slice->series[tag], finder->hints[tag], MAX(matches->slots[slot].stale_after, 1), 0};
+            Cursor cursor = {&walk->slice->series[tag], finder->hints[tag], MAX(matches->slots[slot].stale_after, 1),
+                             0};
             TlTime moment = pass(&cursor, walk->window.from - 1);
             last = MAX(last, moment);
             g_array_append_val(finder->cursors, cursor);

@@ -1,10 +1,13 @@
-/* The row times or the frame finder say when rows are; this file numbers them within their pages, and has them sampled. */
+/* The row times or the frame finder say when rows are; this file numbers them within their pages, and has them sampled.
+ */
 #include "common/engine/sampler.h"
 
 #include "common/engine/frames.h"
 #include "common/engine/row_times.h"
 
-enum { BATCH_ROWS = 1024 };
+enum {
+    BATCH_ROWS = 1024
+};
 
 typedef struct {
     gint64 page;
@@ -111,7 +114,8 @@ intervals_of(const TlSampling *rows)
         } else if (row > 0 && time == rows->times[row - 1]) {
             intervals[row] = intervals[row - 1];
         } else {
-            intervals[row] = tl_interval(time, tl_grid_next(timeline->zone, timeline->every, time), rows->slice->newest);
+            intervals[row] =
+                tl_interval(time, tl_grid_next(timeline->zone, timeline->every, time), rows->slice->newest);
         }
     }
     return intervals;

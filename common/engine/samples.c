@@ -87,7 +87,8 @@ sample_member(const Probe *probe, const TlMember *member, size_t row)
     if (before == NULL || time - before->time > probe->stale_after)
         return TL_NULL_VALUE;
     TlValue held = tl_point_as(before, probe->slot->datatype, rows->arena);
-    return probe->sample == TL_SAMPLE_PREVIOUS ? held : interpolate(probe, &rows->slice->series[tag], before, held, time);
+    return probe->sample == TL_SAMPLE_PREVIOUS ? held
+                                               : interpolate(probe, &rows->slice->series[tag], before, held, time);
 }
 
 /* Flattened, because this loop is where sampling spends its time. */
@@ -217,7 +218,8 @@ time_cell(const TlPlan *plan, const TlInput *input, TlTime time)
     case TL_INPUT_PAGE_FIRST:
         return tl_time_value(tl_timeline_page_start(plan->timeline, time), input->form, plan->zone);
     case TL_INPUT_PAGE_LAST:
-        return tl_time_value(tl_timeline_page_start(plan->timeline, time) + plan->timeline->page, input->form, plan->zone);
+        return tl_time_value(tl_timeline_page_start(plan->timeline, time) + plan->timeline->page, input->form,
+                             plan->zone);
     default:
         return tl_time_value(time, input->form, plan->zone);
     }

@@ -4,7 +4,9 @@
 
 #include "common/engine/series.h"
 
-enum { DOUBLING_POINTS = 256 };
+enum {
+    DOUBLING_POINTS = 256
+};
 
 typedef struct {
     TlPoint *points;
