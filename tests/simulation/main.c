@@ -112,7 +112,7 @@ act(World *world, gboolean changes)
         world->partition_count++;
     else if (luck < 398 && changes && world->task.versions->len < VERSIONS_MAX)
         scenario_add_version(world);
-    else if (changes)
+    else if (changes && world->task.rewritable)
         scenario_add_replay(world, draw_window(world), NULL);
 }
 

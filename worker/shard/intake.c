@@ -59,6 +59,15 @@ reject_too_late(TlShard *shard, const TlReading *reading)
     shard->rejects.add(shard->rejects.user, &reject);
 }
 
+/* before is the newest reading that its tag had. One that is not late itself may be what earlier rows lean on. */
+static inline gboolean
+may_change_rows(const TlShard *shard, const TlReading *reading, TlTime before)
+{
+    TlTime previous = before < reading->time ? before : TL_TIME_MIN;
+    return MAX(previous, reading->time - tl_journal_tag(&shard->journal, reading->tag)->look_ahead) <
+           shard->progress.known;
+}
+
 static void
 take_readings(void *user, TlReading *readings, size_t count)
 {
@@ -70,7 +79,8 @@ take_readings(void *user, TlReading *readings, size_t count)
         if (G_UNLIKELY(late->first == none.first))
             g_array_append_vals(intake->tags, &reading->tag, 1);
         late->first = MIN(late->first, reading->time);
-        late->last = MAX(late->last, reading->time < shard->progress.known ? reading->time : none.last);
+        if (G_UNLIKELY(may_change_rows(shard, reading, late->before)))
+            late->last = MAX(late->last, reading->time);
         if (G_UNLIKELY(reading->time < intake->horizon) && intake->kind == TL_BLOCK_LIVE)
             reject_too_late(shard, reading);
     }
@@ -136,8 +146,7 @@ mark_share(Intake *intake, TlShare *share, GError **error)
             continue;
         TlTime from = tl_reach_affected(share->plan, tag->look_ahead, previous, late->first, TL_TIME_MAX).from;
         earliest = MIN(earliest, from);
-        /* A reading that is not late itself, but that earlier rows lean on, leaves their end open. */
-        tag->last_late = MAX(tag->last_late, MAX(late->last, late->first));
+        tag->last_late = MAX(tag->last_late, late->last);
         for (guint32 user = tag->first_user; user < tag->first_user + tag->user_count; user++) {
             tl_dirt_add(share, share->users[user], MAX(from, repairable), TL_TIME_MIN);
             if (touched != NULL)
@@ -148,8 +157,9 @@ mark_share(Intake *intake, TlShare *share, GError **error)
         return TRUE;
 
     shard->changed_offset = progress->offset;
+    /* Where a frame began that was running then is no longer known. No reading is older than 1971. */
     if (earliest < first_affected(share, intake->horizon))
-        freeze(intake, share, (TlWindow){earliest, repairable});
+        freeze(intake, share, (TlWindow){share->frames ? 0 : earliest, repairable});
     earliest = MAX(earliest, repairable);
     if (share->frames && !reach_frame_starts(shard, share, touched, &earliest, error))
         return FALSE;
@@ -212,6 +222,9 @@ tl_intake(TlShard *shard, GError **error)
         return TRUE;
     g_autoptr(GArray) tags = g_array_new(FALSE, FALSE, sizeof(guint32));
     Intake intake = {.shard = shard, .horizon = tl_clock_horizon(shard), .cut = tl_clock_cut(shard), .tags = tags};
+    /* Frames are repaired for as long as nothing has been trimmed. */
+    if (tl_shard_share(shard, shard->shares->len - 1)->frames && shard->progress.base.offset < 0)
+        intake.horizon = TL_TIME_MIN;
     gboolean taken = take_records(&intake, error) && mark(&intake, error);
     g_rc_box_release(intake.cut);
     return taken;

@@ -70,8 +70,9 @@ replay_piece(TlShard *shard, const TlJob *job, const TlRegion *region, TlWindow 
         return FALSE;
     if (owns)
         tl_regions_set(progress->regions, *rows, job->version, TL_CLEAN);
-    if (job->into == NULL || !task->rewritable)
-        mark_redone(progress, (TlWindow){job->window.from, rows->to});
+    /* Published files never change, so their window is redone by writing it again. */
+    if (owns || (!task->rewritable && task->mode != TL_MODE_KEEP_EXISTING))
+        mark_redone(progress, *rows);
     return TRUE;
 }
 
