@@ -28,7 +28,8 @@ tl_pg_shape_order(const TlPgShape *shape)
     return order;
 }
 
-/* A task's own names have been checked to differ where PostgreSQL cuts them. Those of records may come from the data. */
+/* A task's own names have been checked to differ where PostgreSQL cuts them. Those of records may come from the data.
+ */
 char *
 tl_pg_column_name(const TlPgShape *shape, guint column)
 {

@@ -106,17 +106,33 @@ append_delete(GString *sql, const TlPgLayout *layout, const char *rows)
     append_same_key(sql, layout);
 }
 
-/* Every row is written, even if nothing in it changes, since that marks it as one that this run gives. */
+/* Compares the stored bytes, which needs no equality of the types. */
 static void
-append_replace(GString *sql, const TlPgLayout *layout, gboolean archive)
+append_differs(GString *sql, const TlPgLayout *layout)
+{
+    g_string_append(sql, " where (select row(");
+    append_each(sql, layout, layout->key_count, layout->count, "t.@::$", ", ");
+    g_string_append(sql, ")::record *= row(");
+    append_each(sql, layout, layout->key_count, layout->count, "g.c#", ", ");
+    g_string_append_printf(sql, ")::record from %s t", layout->table->sql_name);
+    append_same_key(sql, layout);
+    g_string_append(sql, ") is not true");
+}
+
+/* A replay leaves alone the rows that it would not change, which are usually most. A run writes them all, since that
+ * is what marks them as rows that it still gives. */
+static void
+append_replace(GString *sql, const TlPgLayout *layout, const TlPgShape *shape)
 {
     guint first_set = layout->key_count < layout->count ? layout->key_count : 0;
     append_chosen(sql, layout, FALSE, "desc");
     if (layout->unique) {
         append_insert(sql, layout, "chosen");
+        if (shape->repairs)
+            append_differs(sql, layout);
         append_on_conflict(sql, layout, "update set ");
         append_each(sql, layout, first_set, layout->count, "@ = excluded.@", ", ");
-    } else if (archive) {
+    } else if (shape->plan->writes_back) {
         /* It may hold several values of one time. Counting them makes the delete run first. */
         append_delete(g_string_append(sql, ", removed as ("), layout, "chosen");
         append_insert(g_string_append(sql, " returning 1)"), layout, "chosen");
@@ -151,7 +167,7 @@ tl_pg_sql_merge(const TlPgLayout *layout, const TlPgShape *shape)
             append_on_conflict(sql, layout, "nothing");
         break;
     case TL_PG_REPLACE:
-        append_replace(sql, layout, shape->plan->writes_back);
+        append_replace(sql, layout, shape);
         break;
     case TL_PG_REMOVE:
         append_delete(sql, layout, "given");

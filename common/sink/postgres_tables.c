@@ -1,16 +1,12 @@
 /* A table is created in a short transaction of its own, so that workers never wait for each other's rows to commit,
- * and a run can create more tables than a transaction has locks for. Its comment names the task that created it, and
- * the table of schemas/writers.sql names every task that has written to it. */
+ * and a run can create more tables than a transaction has locks for. */
 #include "common/sink/postgres_tables.h"
 
 #include "common/base/error.h"
 #include "common/base/log.h"
-#include "common/base/time_text.h"
+#include "common/sink/postgres_owner.h"
 #include "common/sink/postgres_sql.h"
 #include "common/sink/targets.h"
-
-#define WRITERS "tagloom_writers_v1"
-#define CREATED_BY "Tagloom table, format 1, created by the task "
 
 enum {
     MAX_LAYOUTS = 64
@@ -31,7 +27,7 @@ typedef struct {
 
 struct TlPgTables {
     TlPgSession *session, *side;
-    char *writer;
+    char *writer, *comment;
     GHashTable *by_name;
 };
 
@@ -45,30 +41,12 @@ free_table(void *data)
     g_free(table);
 }
 
-static gboolean
-has_parameters(const TlPlan *plan)
-{
-    return json_object_size(json_object_get(plan->bundle->task, "parameters")) > 0;
-}
-
-/* Runs of one task whose parameters pick other assets, one for each site perhaps, are different writers. */
-static char *
-writer_name(const TlPlan *plan)
-{
-    if (!has_parameters(plan))
-        return g_strdup(plan->name);
-    g_autoptr(json_t) choice = json_pack("[O?O?]", json_object_get(plan->bundle->task, "assets"),
-                                         json_object_get(plan->bundle->task, "pattern"));
-    g_autofree char *text = json_dumps(choice, JSON_COMPACT | JSON_SORT_KEYS);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    return g_strdup_printf("%s (%.12s)", plan->name, hash);
-}
-
 TlPgTables *
 tl_pg_tables_new(TlPgSession *session)
 {
     TlPgTables *tables = g_new(TlPgTables, 1);
-    *tables = (TlPgTables){session, NULL, writer_name(session->options->plan),
+    *tables = (TlPgTables){session, NULL, tl_pg_writer_name(session->options->plan),
+                           tl_pg_creator_comment(session->options->plan),
                            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_table)};
     return tables;
 }
@@ -85,6 +63,7 @@ tl_pg_tables_free(TlPgTables *tables)
     tl_pg_tables_rest(tables);
     g_hash_table_unref(tables->by_name);
     g_free(tables->writer);
+    g_free(tables->comment);
     g_free(tables);
 }
 
@@ -121,10 +100,9 @@ create(TlPgTables *tables, Table *table, const TlPgShape *shape, GError **error)
     if (!table->description->exists) {
         const char *name = table->description->sql_name;
         g_autofree char *definition = tl_pg_sql_create(shape, table->description);
-        g_autofree char *comment = g_strconcat(CREATED_BY, tables->writer, NULL);
         g_autoptr(GString) sql = g_string_new(definition);
         g_string_append_printf(sql, "comment on table %s is", name);
-        tl_postgres_append_literal(sql, comment);
+        tl_postgres_append_literal(sql, tables->comment);
         if (!tl_pg_session_execute(session, name, sql->str, error)) {
             g_prefix_error(error, "cannot create the table %s: ", name);
             return FALSE;
@@ -138,11 +116,11 @@ static gboolean
 read_standing(TlPgTables *tables, Table *table, GError **error)
 {
     const TlPostgresTable *description = table->description;
-    g_autofree char *list = g_strconcat(description->sql_schema, "." WRITERS, NULL);
-    const char *const arguments[] = {description->sql_name, tables->writer, list, description->sql_schema, NULL};
+    g_autofree char *list = g_strconcat(description->sql_schema, "." TL_PG_WRITERS, NULL);
+    const char *const arguments[] = {description->sql_name, tables->comment, list, description->sql_schema, NULL};
     g_autoptr(PGresult) result = tl_postgres_query(
         tables->session->connection,
-        "select obj_description($1::regclass, 'pg_class') = '" CREATED_BY "' || $2, to_regclass($3) is not null,"
+        "select obj_description($1::regclass, 'pg_class') = $2, to_regclass($3) is not null,"
         " coalesce(has_table_privilege(to_regclass($3), 'select') and has_table_privilege(to_regclass($3), 'insert'),"
         "  has_schema_privilege($4::regnamespace, 'create'))",
         arguments, error);
@@ -171,11 +149,12 @@ enlist(TlPgTables *tables, Table *table, GError **error)
         (!table->has_list && !tl_pg_session_install(session, description->sql_schema, "schemas/writers.sql", error)))
         return FALSE;
     g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "insert into %s." WRITERS " values (", description->sql_schema);
+    g_string_printf(sql, "insert into %s." TL_PG_WRITERS " values (", description->sql_schema);
     tl_postgres_append_literal(sql, description->sql_name);
     tl_postgres_append_literal(g_string_append(sql, ","), tables->writer);
     table->listed = TRUE;
-    return tl_pg_session_execute(session, WRITERS, g_string_append(sql, ") on conflict do nothing")->str, error) &&
+    return tl_pg_session_execute(session, TL_PG_WRITERS, g_string_append(sql, ") on conflict do nothing")->str,
+                                 error) &&
            tl_pg_session_commit(session, error);
 }
 
@@ -287,69 +266,15 @@ tl_pg_tables_prepare(TlPgTables *tables, const TlPgPiece *piece, GError **error)
     return enlist(tables, table, error) ? layout : NULL;
 }
 
-static void
-append_bound(GString *sql, const char *column, const char *comparison, TlTime time, TlTime unit)
-{
-    tl_postgres_append_name(g_string_append(sql, " and "), column);
-    g_autofree char *text = tl_time_to_string(time);
-    if (unit == 0)
-        g_string_append_printf(sql, " %s '%s'", comparison, text);
-    else
-        g_string_append_printf(sql, " %s %" G_GINT64_FORMAT, comparison, tl_floor_divide(time + unit - 1, unit));
-}
-
-static void
-append_window(GString *sql, const TlPlan *plan, TlWindow window)
-{
-    const char *column = "time";
-    TlTime unit = 0;
-    if (!plan->writes_back) {
-        column = plan->schema->columns[plan->time_column].name;
-        if (plan->schema->columns[plan->time_column].type != TL_TIMESTAMP)
-            unit = plan->time_form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND;
-    }
-    append_bound(sql, column, ">=", window.from, unit);
-    append_bound(sql, column, "<", window.to, unit);
-}
-
-/* A row whose transaction is older than ours is one that we have not written. */
-static gboolean
-sweep_table(TlPgTables *tables, const Table *table, TlWindow window, GError **error)
-{
-    const TlPlan *plan = tables->session->options->plan;
-    const TlPostgresTable *description = table->description;
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "delete from %s where age(xmin) > 0", description->sql_name);
-    append_window(sql, plan, window);
-    if (plan->writes_back) {
-        tl_postgres_append_literal(g_string_append(sql, " and task ="), plan->name);
-    } else {
-        g_string_append_printf(sql,
-                               " and not exists (select from %s." WRITERS " where relation =", description->sql_schema);
-        tl_postgres_append_literal(sql, description->sql_name);
-        tl_postgres_append_literal(g_string_append(sql, "::regclass and task <>"), tables->writer);
-        g_string_append(sql, ")");
-    }
-    /* The archive cannot tell the runs of a task with parameters apart, but by their tags. */
-    if (plan->writes_back && has_parameters(plan)) {
-        g_string_append_printf(sql, " and tag in (select tag from %s where age(xmin) <= 0", description->sql_name);
-        append_window(sql, plan, window);
-        g_string_append(sql, ")");
-    }
-    return tl_pg_session_execute(tables->session, description->sql_name, sql->str, error);
-}
-
 gboolean
 tl_pg_tables_sweep(TlPgTables *tables, TlWindow window, GError **error)
 {
-    const TlPlan *plan = tables->session->options->plan;
-    if (window.from >= window.to || (!plan->writes_back && (plan->schema == NULL || plan->time_column < 0)))
-        return TRUE;
+    g_autoptr(GHashTable) written = g_hash_table_new(g_str_hash, g_str_equal);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tables->by_name);
     for (Table *table; g_hash_table_iter_next(&iterator, NULL, (void **)&table);)
-        if (!table->fresh && (plan->writes_back || (table->ours && table->listed)) &&
-            !sweep_table(tables, table, window, error))
-            return FALSE;
-    return TRUE;
+        g_hash_table_insert(written, (char *)table->description->sql_name,
+                            GINT_TO_POINTER(!table->fresh && (tables->session->options->plan->writes_back ||
+                                                              (table->ours && table->listed))));
+    return tl_pg_sweep(tables->session, written, window, error);
 }

@@ -63,6 +63,7 @@ def test_each_mode_through_pgbouncer_with_a_correction_and_a_replay(cluster, fee
         assert flows(postgres, "keep_existing") == first
 
         postgres.query("update archive set value = -1; delete from replace where pump = 'P1'")
+        postgres.query("update replace set flow = null where pump = 'P2'")
         for name in ("back", "replace"):
             cluster.run("replay", name, "--from", at(0).isoformat(), "--to", at(10).isoformat(), "--wait")
         assert [flows(postgres, table) for table in ("replace", archive)] == [feed.rows()] * 2

@@ -89,6 +89,15 @@ def test_replace_removes_nothing_from_a_table_that_another_task_writes(run, tmp_
     assert len(flows(postgres)) == 6
 
 
+def test_replace_empties_a_table_that_gets_no_row_but_not_one_of_another_naming(run, tmp_path, postgres):
+    write_task(tmp_path, table="old_[e.name]")
+    run(FIRST)
+    write_task(tmp_path, table="[e.name]")
+    run(FIRST)
+    run([("P1", 0, 5)])
+    assert [len(flows(postgres, f'"{table}"')) for table in ("P1", "P2", "old_P2")] == [3, 0, 1]
+
+
 def test_runs_for_different_assets_by_parameter_keep_each_others_rows(run, tmp_path, postgres):
     pattern = {"e": {"name": "${pump}"}, "a": {"of": "e", "attribute": "flow"}}
     write_task(tmp_path, pattern=pattern, parameters={"pump": "P1"})
