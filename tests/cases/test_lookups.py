@@ -15,7 +15,13 @@ def lookup(tasks, text, **settings):
 
 def test_keys_are_exact_text_and_parts_of_a_key_do_not_run_together(tasks):
     step = lookup(tasks, "x,y,r\na,bc,1\nab,c,2\n007, k ,3\n7,k,4\n", keys=["x", "y"])
-    records = [{"x": "ab", "y": "c"}, {"x": "a", "y": "bc"}, {"x": 7, "y": "k"}, {"x": "007", "y": "k"}, {"x": "A", "y": "bc"}]
+    records = [
+        {"x": "ab", "y": "c"},
+        {"x": "a", "y": "bc"},
+        {"x": 7, "y": "k"},
+        {"x": "007", "y": "k"},
+        {"x": "A", "y": "bc"},
+    ]
     assert [row["r"] for row in tasks.rows(tasks.on_records(records, steps=[step]))] == ["2", "1", "4", "3", None]
 
 

@@ -62,8 +62,16 @@ def test_a_pattern_with_no_mapping_writes_its_time_slots_and_columns(tasks):
 
 
 def test_a_row_that_breaks_a_rule_is_rejected_alone_and_once(tasks):
-    records = [{"k": 1, "n": 1, "v": 1}, {"n": 1.5}, {"k": 3, "n": 2**40, "v": 1}, {"k": 4, "v": None}, {"k": 5, "v": "x"}]
-    mapping = columns(k={"value": "[k]", "key": True}, n={"value": "[n]", "type": "int32"}, v={"value": "[v]", "nullable": False})
+    records = [
+        {"k": 1, "n": 1, "v": 1},
+        {"n": 1.5},
+        {"k": 3, "n": 2**40, "v": 1},
+        {"k": 4, "v": None},
+        {"k": 5, "v": "x"},
+    ]
+    mapping = columns(
+        k={"value": "[k]", "key": True}, n={"value": "[n]", "type": "int32"}, v={"value": "[v]", "nullable": False}
+    )
     assert tasks.rows(tasks.on_records(records, mapping=mapping), status=3) == [
         {"k": 1, "n": 1, "v": 1},
         {"k": 5, "n": None, "v": "x"},
@@ -99,7 +107,9 @@ def test_a_document_nests_and_keeps_types(tasks):
     ],
 )
 def test_target_names(tasks, naming, files):
-    task = tasks.on_pumps(mapping=columns(p="[p]") | naming, timezone="America/Chicago", output={"endpoint": "out", "format": "csv"})
+    task = tasks.on_pumps(
+        mapping=columns(p="[p]") | naming, timezone="America/Chicago", output={"endpoint": "out", "format": "csv"}
+    )
     config = tasks.file("config.json", {"endpoints": {"out": {"type": "files", "root": str(tasks.folder / "out")}}})
     tasks.tagloom("run", task, "--config", config, status=0)
     root = tasks.folder / "out"
@@ -153,7 +163,9 @@ def test_the_results_of_a_lookup_that_fans_out_join_the_key(tasks):
     base = {"t": TIME, "n": "[pump.name]", "shift": "[Shift]"}
     assert '"[Name]"' in tasks.errors(tasks.on_pumps(steps=steps, mapping=columns(**base), output=TABLE))["mapping"]
     report = tasks.check(tasks.on_pumps(steps=steps, mapping=columns(**base, who="[Name]"), output=TABLE))
-    assert [(column["key"], column["nullable"]) for column in report["columns"]] == [(True, False)] * 2 + [(True, True)] * 2
+    assert [(column["key"], column["nullable"]) for column in report["columns"]] == [(True, False)] * 2 + [
+        (True, True)
+    ] * 2
 
 
 def test_a_read_passes_its_key_on_while_its_columns_stand(tasks):

@@ -72,7 +72,9 @@ def test_remove_and_pin(tasks, steps, kept):
 def test_a_pinned_column_is_written_though_the_mapping_omits_it(tasks):
     records = [{"a": 1, "b": 2, "c": 3}]
     assert shaped(tasks, records, {"pin_columns": ["b", "a"]}, mapping=columns(x="[a]")) == [{"x": 1, "b": 2}]
-    assert shaped(tasks, records, {"pin_columns": ["b"], "invert": True}, mapping=columns(x="[a]")) == [{"x": 1, "c": 3}]
+    assert shaped(tasks, records, {"pin_columns": ["b"], "invert": True}, mapping=columns(x="[a]")) == [
+        {"x": 1, "c": 3}
+    ]
     assert shaped(tasks, records, {"pin_columns": ["b"]}, mapping={"document": {"x": "[a]"}}) == [{"x": 1, "b": 2}]
 
 
@@ -92,7 +94,11 @@ def test_a_pinned_column_is_written_though_the_mapping_omits_it(tasks):
 )
 def test_split_column(tasks, settings, text, pieces):
     [row] = shaped(tasks, [{"before": 0, "c": text, "after": 1}], {"split_column": "c"} | settings)
-    assert list(row.items()) == [("before", 0), *((f"c.{i + 1}", piece) for i, piece in enumerate(pieces)), ("after", 1)]
+    assert list(row.items()) == [
+        ("before", 0),
+        *((f"c.{i + 1}", piece) for i, piece in enumerate(pieces)),
+        ("after", 1),
+    ]
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -102,7 +108,11 @@ def test_the_sample_of_a_split_spans_batches_and_the_last_column_takes_the_rest(
     task = tasks.on_records([{"c": cell, "pad": "." * 300} for cell in cells], steps=[step, {"remove_columns": "pad"}])
     rows = tasks.rows(task, env={"TAGLOOM_THREADS": threads})
     assert len(rows) == len(cells)
-    assert [rows[0], *rows[4999:5001]] == [{"c.1": "a", "c.2": None}, {"c.1": "a", "c.2": "b"}, {"c.1": "a", "c.2": "b-c"}]
+    assert [rows[0], *rows[4999:5001]] == [
+        {"c.1": "a", "c.2": None},
+        {"c.1": "a", "c.2": "b"},
+        {"c.1": "a", "c.2": "b-c"},
+    ]
 
 
 def test_a_row_that_waited_for_the_sample_is_rejected_with_its_own_line(tasks):

@@ -67,7 +67,9 @@ class Tasks:
         return self.file("task.json", {"name": "t", "output": {"format": "jsonl"}} | task)
 
     def rows(self, task, *words, status=0, env=None):
-        return parse_jsonl(self.tagloom("run", task, "--rejects", "rejects.jsonl", *words, status=status, env=env).stdout)
+        return parse_jsonl(
+            self.tagloom("run", task, "--rejects", "rejects.jsonl", *words, status=status, env=env).stdout
+        )
 
     def rejects(self):
         return parse_jsonl((self.folder / "rejects.jsonl").read_text())
