@@ -15,7 +15,7 @@ enum {
 
 enum {
     LOCK_SECONDS = 2,
-    FROZEN_SECONDS = 8,
+    STUCK_SECONDS = 2,
     IDLE_SECONDS = 10,
     PATIENCE_SECONDS = 12
 };
@@ -76,17 +76,28 @@ set_savepoint(TlPgSession *session, GError **error)
     return tl_postgres_execute(session->connection, g_string_append(sql, " savepoint tagloom")->str, error);
 }
 
+/* Frozen means that it has kept the server waiting, and a second later has still sent nothing more. */
 gboolean
 tl_pg_session_evict(TlPgSession *session, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf(
-        "select pg_stat_clear_snapshot();"
-        " select pg_terminate_backend(pid) from pg_locks l join pg_stat_activity a using (pid)"
+    g_autofree char *suspects = g_strdup_printf(
+        "select pid, concat_ws('/', pid, a.state_change, c.bytes_processed) as mark"
+        " from pg_locks l join pg_stat_activity a using (pid) left join pg_stat_progress_copy c using (pid)"
         " where l.locktype = 'advisory' and (l.classid, l.objid, l.objsubid) = (%d, %u, 2)"
         " and a.datname = current_database() and a.usename = session_user and a.wait_event_type = 'Client'"
-        " and a.state_change < clock_timestamp() - interval '%d s'",
-        TASK_LOCKS, task_number(session), FROZEN_SECONDS);
-    return tl_postgres_execute(session->connection, sql, error);
+        " and a.state_change < clock_timestamp() - interval '1 s' * case a.state when 'active' then %d else %d end",
+        TASK_LOCKS, task_number(session), STUCK_SECONDS, IDLE_SECONDS);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "select pg_stat_clear_snapshot(); select array_agg(mark) from (%s) s", suspects);
+    g_autoptr(PGresult) marks = tl_postgres_query(session->connection, sql->str, NULL, error);
+    if (marks == NULL || PQgetisnull(marks, 0, 0))
+        return marks != NULL;
+    g_string_printf(sql,
+                    "select pg_sleep(1); select pg_stat_clear_snapshot();"
+                    " select pg_terminate_backend(pid) from (%s) s where mark = any(",
+                    suspects);
+    tl_postgres_append_literal(sql, PQgetvalue(marks, 0, 0));
+    return tl_postgres_execute(session->connection, g_string_append(sql, ")")->str, error);
 }
 
 /* `tagloom run` waits as long as it takes. A worker has other duties, and tries again later. */
