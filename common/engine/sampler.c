@@ -5,8 +5,11 @@
 #include "common/engine/frames.h"
 #include "common/engine/row_times.h"
 
+/* A batch is large enough to come back to a series while it is still in the cache, unless its rows are wide. */
 enum {
-    BATCH_ROWS = 1024
+    BATCH_CELLS = 80000,
+    LEAST_BATCH_ROWS = 256,
+    BATCH_ROWS = 4096
 };
 
 typedef struct {
@@ -16,6 +19,7 @@ typedef struct {
 
 struct TlSampler {
     const TlPlan *plan;
+    size_t batch_rows;
     guint32 *hints;
     TlRowTimes *row_times; /* One of these two is NULL. */
     TlFrameFinder *finder;
@@ -33,6 +37,8 @@ tl_sampler_new(const TlPlan *plan)
 {
     TlSampler *sampler = g_new0(TlSampler, 1);
     sampler->plan = plan;
+    guint width = 1 + plan->input_count + (plan->schema != NULL ? plan->schema->count : 0);
+    sampler->batch_rows = CLAMP(BATCH_CELLS / width, LEAST_BATCH_ROWS, BATCH_ROWS);
     sampler->hints = g_new0(guint32, tl_names_count(plan->matches->tags));
     if (plan->timeline->kind == TL_ROWS_FRAMES)
         sampler->finder = tl_frame_finder_new(plan, sampler->hints);
@@ -78,8 +84,8 @@ static size_t
 take_rows(TlSampler *sampler, TlTime *times, guint32 *members)
 {
     if (sampler->row_times != NULL)
-        return tl_row_times_take(sampler->row_times, BATCH_ROWS, times, members);
-    size_t count = MIN(sampler->frame_count, BATCH_ROWS);
+        return tl_row_times_take(sampler->row_times, sampler->batch_rows, times, members);
+    size_t count = MIN(sampler->frame_count, sampler->batch_rows);
     for (size_t row = 0; row < count; row++, sampler->frames++) {
         times[row] = sampler->frames->start;
         members[row] = sampler->frames->member;

@@ -20,7 +20,7 @@ typedef struct {
     TlValue **inputs; /* A column for each of the plan's inputs; NULL from TL_INPUT_COLUMN on. */
 } TlSampled;
 
-/* The next thousand or so rows, by time and then match, allocated in arena. FALSE when none is left. */
+/* The next few thousand rows, by time and then match, allocated in arena. FALSE when none is left. */
 gboolean tl_sampler_next(TlSampler *sampler, TlArena *arena, TlSampled *batch);
 
 /* The start of the match's frame, however short so far, that is running just before time. It is time itself when none

@@ -2,21 +2,36 @@
 
 #include "common/engine/series.h"
 
-/* One way to sample one slot. */
+enum {
+    PREFETCH_ROWS = 16
+};
+
+/* One way to sample one slot. It copies what the inner loop reads, so that this can stay in registers. */
 typedef struct {
     const TlSampling *rows;
-    guint number;
     const TlSlot *slot;
+    guint number;
     TlSample sample;
+    TlType datatype;
     TlTime stale_after;
+    const TlSeries *series;
+    guint32 *hints;
+    const TlTime *times;
 } Probe;
 
 static Probe
 probe_for(const TlSampling *rows, const TlInput *input)
 {
     const TlSlot *slot = &rows->plan->matches->slots[input->slot];
-    return (Probe){rows, input->slot, slot, input->previous || rows->conditions ? TL_SAMPLE_PREVIOUS : slot->sample,
-                   rows->conditions ? MAX(slot->stale_after - 1, 0) : slot->stale_after};
+    return (Probe){.rows = rows,
+                   .slot = slot,
+                   .number = input->slot,
+                   .sample = input->previous || rows->conditions ? TL_SAMPLE_PREVIOUS : slot->sample,
+                   .datatype = slot->datatype,
+                   .stale_after = rows->conditions ? MAX(slot->stale_after - 1, 0) : slot->stale_after,
+                   .series = rows->slice->series,
+                   .hints = rows->hints,
+                   .times = rows->times};
 }
 
 static inline const TlFill *
@@ -27,11 +42,11 @@ fill_of(const Probe *probe, size_t row)
 
 /* The tag's last reading at or before time, or NULL. */
 static inline const TlPoint *
-point_before(const TlSampling *rows, guint32 tag, TlTime time)
+point_before(const Probe *probe, guint32 tag, TlTime time)
 {
-    const TlSeries *series = &rows->slice->series[tag];
-    size_t seen = tl_series_seek(series, rows->hints[tag], time);
-    rows->hints[tag] = (guint32)seen;
+    const TlSeries *series = &probe->series[tag];
+    size_t seen = tl_series_seek(series, probe->hints[tag], time);
+    probe->hints[tag] = (guint32)seen;
     return seen > 0 ? &series->points[seen - 1] : NULL;
 }
 
@@ -68,37 +83,58 @@ sample_static(const Probe *probe, const TlAttribute *attribute, size_t row)
     return value;
 }
 
+/* As "previous" or "interpolated". */
+static inline TlValue
+sample_instant(const Probe *probe, guint32 tag, size_t row)
+{
+    TlTime time = probe->times[row];
+    const TlPoint *before = point_before(probe, tag, time);
+    if (before == NULL || time - before->time > probe->stale_after)
+        return TL_NULL_VALUE;
+    TlValue held = tl_point_as(before, probe->datatype, probe->rows->arena);
+    return probe->sample == TL_SAMPLE_PREVIOUS ? held : interpolate(probe, &probe->series[tag], before, held, time);
+}
+
 static inline TlValue
 sample_member(const Probe *probe, const TlMember *member, size_t row)
 {
     const TlSampling *rows = probe->rows;
-    guint32 tag = member->tag;
-    if (tag == TL_NONE)
+    if (member->tag == TL_NONE)
         return sample_static(probe, member->attribute, row);
-    if (tl_sample_is_aggregate(probe->sample)) {
-        TlAggregation how = {rows->plan->timeline, probe->slot, member->attribute->stepped, rows->arena};
-        size_t hint = rows->hints[tag];
-        TlValue value = tl_aggregate(&how, &rows->slice->series[tag], &hint, &rows->intervals[row]);
-        rows->hints[tag] = (guint32)hint;
-        return value;
-    }
-    TlTime time = rows->times[row];
-    const TlPoint *before = point_before(rows, tag, time);
-    if (before == NULL || time - before->time > probe->stale_after)
-        return TL_NULL_VALUE;
-    TlValue held = tl_point_as(before, probe->slot->datatype, rows->arena);
-    return probe->sample == TL_SAMPLE_PREVIOUS ? held
-                                               : interpolate(probe, &rows->slice->series[tag], before, held, time);
+    if (!tl_sample_is_aggregate(probe->sample))
+        return sample_instant(probe, member->tag, row);
+    TlAggregation how = {rows->plan->timeline, probe->slot, member->attribute->stepped, rows->arena};
+    size_t hint = probe->hints[member->tag];
+    TlValue value = tl_aggregate(&how, &probe->series[member->tag], &hint, &rows->intervals[row]);
+    probe->hints[member->tag] = (guint32)hint;
+    return value;
+}
+
+/* Rows visit thousands of series in turn, which is more than the processor's own prefetcher follows. */
+static inline void
+prefetch_series(const Probe *probe, guint32 tag)
+{
+    if (tag != TL_NONE && probe->hints[tag] + 2 < probe->series[tag].count)
+        __builtin_prefetch(&probe->series[tag].points[probe->hints[tag] + 2]);
 }
 
 /* Flattened, because this loop is where sampling spends its time. */
-__attribute__((flatten)) static TlValue *
+__attribute__((flatten, noinline)) static TlValue *
 sample_slot(Probe probe)
 {
-    TlValue *column = tl_arena_array(probe.rows->arena, TlValue, probe.rows->count);
-    for (size_t row = 0; row < probe.rows->count; row++) {
-        const TlFill *fill = fill_of(&probe, row);
-        column[row] = fill->count > 0 ? sample_member(&probe, fill->members, row) : TL_NULL_VALUE;
+    size_t count = probe.rows->count;
+    guint32 *tags = tl_arena_array(probe.rows->arena, guint32, count + PREFETCH_ROWS);
+    for (size_t row = 0; row < count + PREFETCH_ROWS; row++)
+        tags[row] = row < count && fill_of(&probe, row)->count > 0 ? fill_of(&probe, row)->members->tag : TL_NONE;
+    TlValue *column = tl_arena_array(probe.rows->arena, TlValue, count);
+    for (size_t row = 0; row < count; row++) {
+        prefetch_series(&probe, tags[row + PREFETCH_ROWS]);
+        if (G_LIKELY(tags[row] != TL_NONE && probe.sample == TL_SAMPLE_PREVIOUS))
+            column[row] = sample_instant(&probe, tags[row], row);
+        else if (fill_of(&probe, row)->count > 0)
+            column[row] = sample_member(&probe, fill_of(&probe, row)->members, row);
+        else
+            column[row] = TL_NULL_VALUE;
     }
     return column;
 }
@@ -172,7 +208,7 @@ slot_time(const Probe *probe, TlTimeForm form, size_t row)
     TlTime time = probe->rows->times[row];
     if (probe->sample == TL_SAMPLE_PREVIOUS) {
         guint32 tag = fill->members[0].tag;
-        const TlPoint *before = tag != TL_NONE ? point_before(probe->rows, tag, time) : NULL;
+        const TlPoint *before = tag != TL_NONE ? point_before(probe, tag, time) : NULL;
         if (before == NULL)
             return TL_NULL_VALUE;
         time = before->time;

@@ -12,11 +12,8 @@ tl_series_seek(const TlSeries *series, size_t hint, TlTime time)
 {
     if (hint > 0 && hint + 2 < series->count) {
         const TlPoint *near = series->points + hint;
-        if (near[-1].time <= time && near[2].time > time) {
-            /* Rows visit thousands of series in turn, which is more than the processor's own prefetcher follows. */
-            __builtin_prefetch(near + 6);
+        if (near[-1].time <= time && near[2].time > time)
             return hint + (near[0].time <= time) + (near[1].time <= time);
-        }
     }
     return tl_series_search(series, hint, time);
 }

@@ -46,15 +46,29 @@ tl_store_new(guint32 tag_count, gboolean keep_positions)
     return store;
 }
 
+/* How far into its block a tag's array starts. An allocator aligns large blocks alike, and tags advance in step, so
+ * without this their ends would all compete for the same few sets of the processor's cache. */
+static size_t
+lead(guint32 tag, size_t capacity)
+{
+    return (tag * 0x9E3779B9U >> 24) % (capacity / 8 + 1);
+}
+
+static void
+free_track(const Track *track, guint32 tag)
+{
+    if (track->points != NULL)
+        g_free(track->points - lead(tag, track->capacity));
+    g_free(track->positions);
+}
+
 void
 tl_store_free(TlStore *store)
 {
     if (store == NULL)
         return;
-    for (guint32 tag = 0; tag < store->tag_count; tag++) {
-        g_free(store->tracks[tag].points);
-        g_free(store->tracks[tag].positions);
-    }
+    for (guint32 tag = 0; tag < store->tag_count; tag++)
+        free_track(&store->tracks[tag], tag);
     g_free(store->tracks);
     g_free(store->series);
     g_free(store->is_changed);
@@ -81,28 +95,22 @@ tl_store_widen(TlStore *store, guint32 tag_count)
     store->tag_count = tag_count;
 }
 
-/* A fresh block, because an allocator may keep the old size when asked to shrink one. */
-static void *
-move_to_block(void *old, size_t first, size_t count, size_t capacity, size_t size)
-{
-    void *block = g_malloc_n(capacity, size);
-    if (count > 0)
-        memcpy(block, (char *)old + first * size, count * size);
-    g_free(old);
-    return block;
-}
-
-/* Keeps count points, from first on. */
+/* Keeps count points, from first on, in fresh blocks: an allocator may keep the old size when asked to shrink one. */
 static void
-resize(TlStore *store, Track *track, size_t first, size_t count, size_t capacity)
+resize(TlStore *store, guint32 tag, size_t first, size_t count, size_t capacity)
 {
     g_assert(capacity <= G_MAXUINT32);
-    track->points = move_to_block(track->points, first, count, capacity, sizeof(TlPoint));
-    if (store->keep_positions)
-        track->positions = move_to_block(track->positions, first, count, capacity, sizeof(TlPosition));
-    store->capacity += capacity - track->capacity;
-    track->count = (guint32)count;
-    track->capacity = (guint32)capacity;
+    Track old = store->tracks[tag];
+    Track *track = &store->tracks[tag];
+    *track = (Track){g_new(TlPoint, lead(tag, capacity) + capacity) + lead(tag, capacity),
+                     store->keep_positions ? g_new(TlPosition, capacity) : NULL, old.last, (guint32)count,
+                     (guint32)capacity};
+    if (count > 0)
+        memcpy(track->points, old.points + first, count * sizeof(TlPoint));
+    if (count > 0 && track->positions != NULL)
+        memcpy(track->positions, old.positions + first, count * sizeof(TlPosition));
+    free_track(&old, tag);
+    store->capacity += capacity - old.capacity;
 }
 
 /* A state is reported again and again, so a text that equals the one before it is shared. */
@@ -134,7 +142,7 @@ add_one(TlStore *store, const TlReading *reading)
     Track *track = &store->tracks[reading->tag];
     size_t count = track->count;
     if (G_UNLIKELY(count == track->capacity))
-        resize(store, track, 0, count, count + MAX(count < DOUBLING_POINTS ? count : count / 4, 2));
+        resize(store, reading->tag, 0, count, count + MAX(count < DOUBLING_POINTS ? count : count / 4, 2));
     if (G_UNLIKELY(!store->is_changed[reading->tag])) {
         store->is_changed[reading->tag] = TRUE;
         g_array_append_val(store->changed, reading->tag);
@@ -300,7 +308,7 @@ tl_store_trim(TlStore *store, TlWindow window)
         if (end - first == series->count)
             continue;
         Track *track = &store->tracks[tag];
-        resize(store, track, first, end - first, end - first);
+        resize(store, tag, first, end - first, end - first);
         track->last = track->points[track->count - 1].time;
         *series = (TlSeries){track->points, track->count};
     }
