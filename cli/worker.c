@@ -4,7 +4,8 @@
 static char *collection, *address;
 
 static const GOptionEntry options[] = {
-    {"collection", 0, 0, G_OPTION_ARG_FILENAME, &collection, "Run the tasks of this collection (default: default)", "NAME"},
+    {"collection", 0, 0, G_OPTION_ARG_FILENAME, &collection, "Run the tasks of this collection (default: default)",
+     "NAME"},
     {"listen", 0, 0, G_OPTION_ARG_FILENAME, &address, "Serve /metrics, /healthz and /readyz here (default: no port)",
      "HOST:PORT"},
     {NULL},

@@ -4,7 +4,11 @@
 
 #define PROGRESS_GROUP "progress"
 
-enum { DEFAULT_BUDGET = 1 << 30, CHECKS_PER_BUDGET = 16, RECHECK = TL_SECOND };
+enum {
+    DEFAULT_BUDGET = 1 << 30,
+    CHECKS_PER_BUDGET = 16,
+    RECHECK = TL_SECOND
+};
 
 void
 tl_backlog_store(TlLoop *loop, const TlKafkaPartitions *offsets)

@@ -20,13 +20,15 @@ tl_bell_ring(void *data)
     g_mutex_unlock(&bell->lock);
 }
 
-/* Sleeps until it is rung, or until that monotonic time. */
-static inline void
+/* Sleeps until it is rung, or until that monotonic time, when it gives FALSE. */
+static inline gboolean
 tl_bell_wait(TlBell *bell, gint64 deadline)
 {
     g_mutex_lock(&bell->lock);
     while (!bell->rung && g_cond_wait_until(&bell->cond, &bell->lock, deadline))
         continue;
+    gboolean rung = bell->rung;
     bell->rung = FALSE;
     g_mutex_unlock(&bell->lock);
+    return rung;
 }

@@ -66,7 +66,8 @@ read_note(Notes *notes, int partition, gint64 *acceptance, GError **error)
     gint64 end = g_array_index(notes->ends, gint64, 0);
     if (end == 0)
         return TRUE;
-    if (notes->reader == NULL && (notes->reader = tl_kafka_reader_new(host->config, notes->topic, FALSE, error)) == NULL)
+    if (notes->reader == NULL &&
+        (notes->reader = tl_kafka_reader_new(host->config, notes->topic, FALSE, error)) == NULL)
         return FALSE;
     g_autofree char *key = note_key(partition);
     g_autoptr(GBytes) value = NULL;
@@ -138,7 +139,8 @@ tl_source_resume(TlLoop *loop, const GArray *partitions, TlKafkaProducer *produc
     if (!tl_kafka_committed(tl_kafka_group_client(loop->group), saved, error))
         return NULL;
     g_autoptr(GArray) starts = tl_kafka_offsets(loop->host->kafka, loop->topic, TL_KAFKA_START, error);
-    g_autoptr(GArray) ends = starts != NULL ? tl_kafka_offsets(loop->host->kafka, loop->topic, TL_KAFKA_END, error) : NULL;
+    g_autoptr(GArray) ends =
+        starts != NULL ? tl_kafka_offsets(loop->host->kafka, loop->topic, TL_KAFKA_END, error) : NULL;
     if (ends == NULL)
         return NULL;
     g_auto(Notes) notes = {loop, producer, .topic = tl_running_name(loop->running, TL_CHECKPOINT_TOPIC)};

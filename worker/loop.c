@@ -13,7 +13,11 @@ enum {
     LONGEST_TRANSACTION_TIMEOUT_MS = 320000,
 };
 
-typedef enum { GO_ON, END_WITH_COMMIT, END_AT_ONCE } Ending;
+typedef enum {
+    GO_ON,
+    END_WITH_COMMIT,
+    END_AT_ONCE
+} Ending;
 
 typedef struct {
     TlLoop public;
@@ -110,7 +114,13 @@ static gboolean
 join_group(Loop *loop, GError **error)
 {
     TlKafkaGroupOptions options = {
-        loop->public.host->config, loop->group_name, loop->public.topic, !loop->kind->reads_source, ring, hand_over, loop,
+        loop->public.host->config,
+        loop->group_name,
+        loop->public.topic,
+        !loop->kind->reads_source,
+        ring,
+        hand_over,
+        loop,
     };
     loop->public.group = tl_kafka_group_join(&options, error);
     return loop->public.group != NULL;

@@ -8,7 +8,10 @@
 #include "worker/route.h"
 
 /* More messages than this wait at the brokers only when the loop is not keeping up. */
-enum { BEHIND = 50000, FETCH_WAIT_MS = 5 };
+enum {
+    BEHIND = 50000,
+    FETCH_WAIT_MS = 5
+};
 
 typedef struct {
     TlLoop *loop;
@@ -72,7 +75,8 @@ routing_open(TlLoop *loop, GError **error)
     routing->producer = producer;
     routing->outlet = tl_outlet_new(loop, producer);
     routing->partitions = g_array_new(FALSE, FALSE, sizeof(guint));
-    TlRouteTo to = {send_block, routing, tl_outlet_rejects(routing->outlet), tl_source_schemas_finder(&routing->schemas)};
+    TlRouteTo to = {send_block, routing, tl_outlet_rejects(routing->outlet),
+                    tl_source_schemas_finder(&routing->schemas)};
     routing->router = tl_router_new(&loop->task, &to);
     return routing;
 }
@@ -112,7 +116,8 @@ save_offsets(Routing *routing)
         guint partition = g_array_index(routing->partitions, guint, i);
         gint64 offset;
         g_autofree char *state = tl_router_save(routing->router, partition, &offset);
-        rd_kafka_topic_partition_t *saved = rd_kafka_topic_partition_list_add(offsets, routing->loop->topic, (int)partition);
+        rd_kafka_topic_partition_t *saved =
+            rd_kafka_topic_partition_list_add(offsets, routing->loop->topic, (int)partition);
         saved->offset = offset;
         saved->metadata = strdup(state);
         saved->metadata_size = strlen(state);

@@ -6,8 +6,8 @@
 
 enum {
     DEFAULT_MEMORY = 128 << 20,
-    BEHIND = 8,                   /* Offsets by which a live shard trails, for markers and open transactions. */
-    QUIET = 2 * TL_SECOND,        /* Input has paused, so rows need not wait to fill a larger file. */
+    BEHIND = 8,            /* Offsets by which a live shard trails, for markers and open transactions. */
+    QUIET = 2 * TL_SECOND, /* Input has paused, so rows need not wait to fill a larger file. */
     STORE_INTERVAL = 2 * TL_SECOND,
 };
 
@@ -186,9 +186,11 @@ shards_start(void *state, const GArray *partitions, GError **error)
     for (guint i = 0; i < partitions->len; i++) {
         guint number = g_array_index(partitions, guint, i);
         if (number >= shards->slot_count)
-            return tl_fail(error, TL_ERROR_FATAL,
-                           "the topic \"%s\" has more partitions than the task has shards: delete the task and apply it "
-                           "again", shards->loop->topic);
+            return tl_fail(
+                error, TL_ERROR_FATAL,
+                "the topic \"%s\" has more partitions than the task has shards: delete the task and apply it "
+                "again",
+                shards->loop->topic);
         shards->slots[number].held = TRUE;
         shards->held_count++;
         g_atomic_int_inc(&shards->loop->host->shard_count);
@@ -239,7 +241,8 @@ shards_commit(void *state, GError **error)
     g_autoptr(GArray) checkpoints = g_array_new(FALSE, FALSE, sizeof(TlCheckpoint));
     g_array_set_clear_func(checkpoints, checkpoint_clear);
     for (guint i = 0; i < shards->slot_count; i++) {
-        TlCheckpoint checkpoint = {i, shards->slots[i].shard != NULL ? tl_shard_checkpoint(shards->slots[i].shard) : NULL};
+        TlCheckpoint checkpoint = {i,
+                                   shards->slots[i].shard != NULL ? tl_shard_checkpoint(shards->slots[i].shard) : NULL};
         if (checkpoint.bytes != NULL)
             g_array_append_val(checkpoints, checkpoint);
     }

@@ -2,7 +2,9 @@
 
 #include "worker/route.h"
 
-enum { FLUSH_TIMEOUT_MS = 30000 };
+enum {
+    FLUSH_TIMEOUT_MS = 30000
+};
 
 struct TlOutlet {
     const TlConfig *config;

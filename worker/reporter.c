@@ -5,7 +5,10 @@
 #include "common/io/kafka_producer.h"
 #include "common/protocol/control.h"
 
-enum { LINES_KEPT = 1000, RETRY = TL_SECOND };
+enum {
+    LINES_KEPT = 1000,
+    RETRY = TL_SECOND
+};
 
 typedef struct {
     GHashTable *reports; /* The key, and the value or NULL for a tombstone. */
@@ -22,7 +25,7 @@ struct TlReporter {
     GCond changed;
     Outbox waiting;
     char *outage; /* NULL while Kafka answers. */
-    gboolean finishing, finished;
+    gboolean finishing;
 };
 
 static Outbox
@@ -115,8 +118,6 @@ run(void *data)
                 continue;
         }
     }
-    reporter->finished = TRUE;
-    g_cond_broadcast(&reporter->changed);
     return NULL;
 }
 
@@ -139,20 +140,20 @@ tl_reporter_new(const TlConfig *config, const char *worker_id, GError **error)
     return reporter;
 }
 
-gboolean
-tl_reporter_finish(TlReporter *reporter, gint64 deadline)
+void
+tl_reporter_flush(TlReporter *reporter)
 {
     g_mutex_lock(&reporter->lock);
     reporter->finishing = TRUE;
     g_cond_broadcast(&reporter->changed);
-    while (!reporter->finished && g_cond_wait_until(&reporter->changed, &reporter->lock, deadline))
-        continue;
-    gboolean finished = reporter->finished;
     g_mutex_unlock(&reporter->lock);
-    if (!finished)
-        return FALSE;
+    g_clear_pointer(&reporter->thread, g_thread_join);
+}
 
-    g_thread_join(reporter->thread);
+void
+tl_reporter_free(TlReporter *reporter)
+{
+    tl_reporter_flush(reporter);
     tl_kafka_producer_free(reporter->producer);
     outbox_clear(&reporter->waiting);
     g_mutex_clear(&reporter->lock);
@@ -161,7 +162,6 @@ tl_reporter_finish(TlReporter *reporter, gint64 deadline)
     g_free(reporter->status_topic);
     g_free(reporter->log_topic);
     g_free(reporter);
-    return TRUE;
 }
 
 static void

@@ -9,9 +9,11 @@ typedef struct TlReporter TlReporter;
 
 /* Does no I/O. Both arguments must outlive it. */
 TlReporter *tl_reporter_new(const TlConfig *config, const char *worker_id, GError **error);
+void tl_reporter_free(TlReporter *reporter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlReporter, tl_reporter_free)
 
-/* Sends what is left. FALSE, with nothing freed, if that is not done by the monotonic time deadline. */
-gboolean tl_reporter_finish(TlReporter *reporter, gint64 deadline);
+/* Sends what is left, unless Kafka is known to be down. Nothing is sent after it. */
+void tl_reporter_flush(TlReporter *reporter);
 
 /* Fills in the worker and the time. */
 void tl_reporter_send(TlReporter *reporter, TlReport *report);

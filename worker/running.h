@@ -18,7 +18,9 @@ typedef struct {
     int shard_count; /* Atomic: how many shards share the memory budget. */
 } TlHost;
 
-enum { TL_LOOPS_MAX = 2 }; /* Of one task. */
+enum {
+    TL_LOOPS_MAX = 2
+}; /* Of one task. */
 
 typedef struct {
     gint64 revision; /* Of the record that it has acted on. */

@@ -3,7 +3,9 @@
 #include "common/base/error.h"
 #include "common/io/kafka_admin.h"
 
-enum { READER_KEPT = 10 * TL_SECOND };
+enum {
+    READER_KEPT = 10 * TL_SECOND
+};
 
 typedef struct {
     TlRecordFunc take;

@@ -8,8 +8,11 @@
 #include "worker/loop.h"
 #include "worker/worker_metrics.h"
 
-/* After a signal: by when the loops, and then the last reports, must be done. */
-enum { HANDOVER_LIMIT = 2000 * TL_MILLISECOND, REPORT_LIMIT = 2500 * TL_MILLISECOND };
+/* After a signal: by when the loops must have ended, and by when the process. */
+enum {
+    HANDOVER_LIMIT = 2200 * TL_MILLISECOND,
+    EXIT_LIMIT = 2700 * TL_MILLISECOND
+};
 
 /* The loops that run each kind of task. */
 static const TlLoopKind *const loop_kinds[][TL_LOOPS_MAX] = {
@@ -32,6 +35,8 @@ typedef struct {
     GPtrArray *shares; /* Share */
     sigset_t signals;
     int signalled; /* Atomic. */
+    GThread *listener;
+    TlBell finished;
 } Worker;
 
 static Share *
@@ -108,7 +113,8 @@ update_share(Worker *worker, Share *share, TlTaskRecord *record)
 {
     if (record == NULL || !is_ours(worker, record)) {
         if (!share->ending)
-            tl_log(TL_LOG_INFO, share->running->first->name, record == NULL ? "deleted" : "moved to another collection");
+            tl_log(TL_LOG_INFO, share->running->first->name,
+                   record == NULL ? "deleted" : "moved to another collection");
         share_end(share, record == NULL);
     } else if (tl_running_set_record(share->running, record)) {
         for (guint i = 0; i < share->running->loop_count; i++)
@@ -164,6 +170,14 @@ serve(Worker *worker)
     }
 }
 
+/* Whatever is not committed is redone by the next owner, so leaving abruptly loses nothing. */
+static void
+exit_abruptly(void)
+{
+    tl_log(TL_LOG_WARNING, NULL, "exiting without waiting any longer; other workers redo what was not committed");
+    _exit(EXIT_SUCCESS);
+}
+
 static void *
 await_signal(void *data)
 {
@@ -172,10 +186,11 @@ await_signal(void *data)
     sigwait(&worker->signals, &number);
     g_atomic_int_set(&worker->signalled, TRUE);
     tl_bell_ring(&worker->host.bell);
+    if (!tl_bell_wait(&worker->finished, g_get_monotonic_time() + EXIT_LIMIT))
+        exit_abruptly();
     return NULL;
 }
 
-/* Whatever is not committed is redone by the next owner, so leaving abruptly loses nothing. */
 static void
 hand_over(Worker *worker)
 {
@@ -188,8 +203,9 @@ hand_over(Worker *worker)
         tl_bell_wait(&worker->host.bell, since + HANDOVER_LIMIT);
     if (tl_control_ready(worker->host.control))
         tl_reporter_retract(worker->host.reporter, &(TlReport){.kind = TL_REPORT_WORKER});
-    if (!tl_reporter_finish(worker->host.reporter, since + REPORT_LIMIT) || worker->shares->len > 0)
-        _exit(EXIT_SUCCESS);
+    tl_reporter_flush(worker->host.reporter);
+    if (worker->shares->len > 0)
+        exit_abruptly();
 }
 
 static void
@@ -238,23 +254,21 @@ run_connected(Worker *worker, GError **error)
 {
     TlHost *host = &worker->host;
     g_autoptr(TlKafka) kafka = host->kafka = tl_kafka_open(host->config, error);
+    g_autoptr(TlReporter) reporter = host->reporter =
+        kafka != NULL ? tl_reporter_new(host->config, host->id, error) : NULL;
     g_autoptr(TlControl) control = host->control =
-        kafka != NULL ? tl_control_follow(host->config, tl_bell_ring, &host->bell, error) : NULL;
-    if (control == NULL || (host->reporter = tl_reporter_new(host->config, host->id, error)) == NULL)
+        reporter != NULL ? tl_control_follow(host->config, tl_bell_ring, &host->bell, error) : NULL;
+    if (control == NULL)
         return FALSE;
     TlMonitor monitor = {write_metrics, is_ready, worker};
     const char *address = worker->options->listen;
     g_autoptr(TlServer) server = address != NULL ? tl_monitor_start(address, host->config, &monitor, error) : NULL;
-    if (address != NULL && server == NULL) {
-        tl_reporter_finish(host->reporter, G_MAXINT64);
+    if (address != NULL && server == NULL)
         return FALSE;
-    }
     tl_log(TL_LOG_INFO, NULL, "worker %s of the collection \"%s\" started%s%s", host->id, worker->options->collection,
            server != NULL ? ", with metrics under " : "", server != NULL ? tl_server_url(server) : "");
-    g_autoptr(GThread) listener = g_thread_new("signals", await_signal, worker);
+    worker->listener = g_thread_new("signals", await_signal, worker);
     serve(worker);
-    g_thread_join(g_steal_pointer(&listener));
-    g_clear_pointer(&server, tl_server_stop);
     hand_over(worker);
     return TRUE;
 }
@@ -264,12 +278,18 @@ tl_worker_run(const TlWorkerOptions *options, GError **error)
 {
     g_autofree char *id = new_worker_id();
     g_autoptr(GPtrArray) shares = g_ptr_array_new();
-    Worker worker = {
-        .host = {.config = options->config, .id = id}, .options = options, .started = g_get_real_time(), .shares = shares};
+    Worker worker = {.host = {.config = options->config, .id = id},
+                     .options = options,
+                     .started = g_get_real_time(),
+                     .shares = shares};
     sigemptyset(&worker.signals);
     sigaddset(&worker.signals, SIGTERM);
     sigaddset(&worker.signals, SIGINT);
     pthread_sigmask(SIG_BLOCK, &worker.signals, NULL);
     allow_many_files();
-    return run_connected(&worker, error);
+    if (!run_connected(&worker, error))
+        return FALSE;
+    tl_bell_ring(&worker.finished);
+    g_thread_join(worker.listener);
+    return TRUE;
 }

@@ -2,7 +2,10 @@
 
 #include "worker/running.h"
 
-#define COUNT(name, member, help) {"tagloom_worker_" name, help, offsetof(TlTally, member), 1}
+#define COUNT(name, member, help)                                                                                      \
+    {                                                                                                                  \
+        "tagloom_worker_" name, help, offsetof(TlTally, member), 1                                                     \
+    }
 
 static const struct {
     const char *name, *help;

@@ -3,8 +3,14 @@
 #include "common/base/error.h"
 
 /* Older libraries repeat their nonce, which Kafka 4 refuses. */
-enum { FIRST_SOUND_SCRAM = 0x02060100 };
-enum { TOPIC_NAME_MAX = 249, TOPIC_WAIT = 3 * TL_SECOND, TOPIC_RETRY = 20 * TL_MILLISECOND };
+enum {
+    FIRST_SOUND_SCRAM = 0x02060100
+};
+enum {
+    TOPIC_NAME_MAX = 249,
+    TOPIC_WAIT = 3 * TL_SECOND,
+    TOPIC_RETRY = 20 * TL_MILLISECOND
+};
 
 struct TlKafka {
     rd_kafka_t *handle;
@@ -17,12 +23,28 @@ struct TlKafka {
 };
 
 static const char *const common_defaults[] = {
-    "client.id", "tagloom", "socket.nagle.disable", "true", "socket.keepalive.enable", "true",
-    "reconnect.backoff.ms", "20", "reconnect.backoff.max.ms", "1000", "retry.backoff.ms", "10",
-    "topic.metadata.refresh.fast.interval.ms", "50", "log_level", "4", NULL,
+    "client.id",
+    "tagloom",
+    "socket.nagle.disable",
+    "true",
+    "socket.keepalive.enable",
+    "true",
+    "reconnect.backoff.ms",
+    "20",
+    "reconnect.backoff.max.ms",
+    "1000",
+    "retry.backoff.ms",
+    "10",
+    "topic.metadata.refresh.fast.interval.ms",
+    "50",
+    "log_level",
+    "4",
+    NULL,
 };
 
-static const char *const common_required[] = {"allow.auto.create.topics", "false", NULL};
+/* A group's member that waits for its sink is not dead, and no other member could do better. */
+static const char *const common_required[] = {"allow.auto.create.topics", "false", "max.poll.interval.ms", "86400000",
+                                              NULL};
 
 /* Runs on the library's threads. Its lines would repeat all through an outage, so they only explain our own errors. */
 static void
@@ -207,6 +229,8 @@ tl_kafka_fail(TlKafka *kafka, rd_kafka_resp_err_t code, const char *detail, GErr
         code = rd_kafka_fatal_error(kafka->handle, fatal, sizeof fatal);
         detail = code != RD_KAFKA_RESP_ERR_NO_ERROR ? fatal : detail;
     }
+    if (code == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION || code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID)
+        detail = "the group was rebalanced meanwhile";
     g_autoptr(GString) message = g_string_new("could not ");
     va_list arguments;
     va_start(arguments, format);

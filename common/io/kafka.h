@@ -1,7 +1,8 @@
 /* kafka.h: clients of the cluster's Kafka, with safe settings and errors that choose the caller's next action.
  *
  * An outage is TL_ERROR_TRANSIENT and names the brokers. What retrying cannot mend, such as a missing permission, is
- * TL_ERROR_FATAL. A missing topic is TL_ERROR_TRANSIENT too, since brokers say the same of one that is just being made. */
+ * TL_ERROR_FATAL. A missing topic is TL_ERROR_TRANSIENT too, since brokers say the same of one that is just being made.
+ */
 #pragma once
 
 #include <librdkafka/rdkafka.h>
@@ -9,7 +10,9 @@
 #include "common/io/config.h"
 
 /* How long one request may take. */
-enum { TL_KAFKA_TIMEOUT_MS = 6000 };
+enum {
+    TL_KAFKA_TIMEOUT_MS = 6000
+};
 
 typedef rd_kafka_topic_partition_list_t TlKafkaPartitions;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlKafkaPartitions, rd_kafka_topic_partition_list_destroy)

@@ -1,6 +1,9 @@
 #include "common/io/kafka_admin.h"
 
-enum { OPERATION_TIMEOUT_MS = 10000, REQUEST_TIMEOUT_MS = 15000 };
+enum {
+    OPERATION_TIMEOUT_MS = 10000,
+    REQUEST_TIMEOUT_MS = 15000
+};
 
 /* One call of the admin API, and its answer. */
 typedef struct {

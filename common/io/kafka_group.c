@@ -129,7 +129,8 @@ rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event, TlKafkaPartitions *part
     TlKafkaGroup *group = tl_kafka_owner(opaque);
     rd_kafka_error_t *outcome =
         event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? assign(group, partitions) : unassign(group, partitions);
-    group->broken |= !tl_kafka_check(opaque, outcome, "follow a rebalance", group->error == NULL ? &group->error : NULL);
+    group->broken |=
+        !tl_kafka_check(opaque, outcome, "follow a rebalance", group->error == NULL ? &group->error : NULL);
     group->changed = TRUE;
 }
 
@@ -152,14 +153,20 @@ new_client(TlKafkaGroup *group, GError **error)
 {
     const TlKafkaGroupOptions *options = &group->options;
     const char *const defaults[] = {
-        TL_KAFKA_INTAKE_DEFAULTS, "session.timeout.ms", "6000", "heartbeat.interval.ms", "200",
-        "topic.metadata.refresh.interval.ms", "5000",
-        options->large_records ? "max.partition.fetch.bytes" : NULL, "1048576", NULL,
+        TL_KAFKA_INTAKE_DEFAULTS,
+        "session.timeout.ms",
+        "6000",
+        "heartbeat.interval.ms",
+        "200",
+        "topic.metadata.refresh.interval.ms",
+        "5000",
+        options->large_records ? "max.partition.fetch.bytes" : NULL,
+        "1048576",
+        NULL,
     };
-    /* An owner that waits for its sink is not dead, and no other member could do better. */
     const char *const required[] = {
-        TL_KAFKA_INTAKE_REQUIRED, "group.id", options->group, "partition.assignment.strategy", "cooperative-sticky",
-        "max.poll.interval.ms", "86400000", NULL,
+        TL_KAFKA_INTAKE_REQUIRED,        "group.id",           options->group,
+        "partition.assignment.strategy", "cooperative-sticky", NULL,
     };
     return tl_kafka_new(options->config, &(TlKafkaOptions){RD_KAFKA_CONSUMER, defaults, required, set_callbacks, group},
                         error);

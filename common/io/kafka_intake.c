@@ -1,8 +1,14 @@
 #include "common/io/kafka_intake.h"
 
 /* A little under the queue's limits in TL_KAFKA_INTAKE_DEFAULTS. */
-enum { FULL_RECORDS = 19000, FULL_BYTES = 3500 * 1000 };
-enum { FIRST_WITH_QUEUE_BACKOFF = 0x02020000, WAKE_TIMEOUT_MS = 2 };
+enum {
+    FULL_RECORDS = 19000,
+    FULL_BYTES = 3500 * 1000
+};
+enum {
+    FIRST_WITH_QUEUE_BACKOFF = 0x02020000,
+    WAKE_TIMEOUT_MS = 2
+};
 
 typedef struct {
     TlKafkaIntake *intake;

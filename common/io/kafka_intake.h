@@ -36,12 +36,12 @@ typedef struct {
 } TlKafkaIntake;
 
 /* The consumer properties that an intake relies on, and those that make it fast, for a TlKafkaOptions. */
-#define TL_KAFKA_INTAKE_REQUIRED \
-    "enable.auto.commit", "false", "enable.auto.offset.store", "false", "auto.offset.reset", "error", \
+#define TL_KAFKA_INTAKE_REQUIRED                                                                                       \
+    "enable.auto.commit", "false", "enable.auto.offset.store", "false", "auto.offset.reset", "error",                  \
         "enable.partition.eof", "true", "isolation.level", "read_committed"
-#define TL_KAFKA_INTAKE_DEFAULTS \
-    "check.crcs", "true", "queued.min.messages", "20000", "queued.max.messages.kbytes", "4096", \
-        "fetch.max.bytes", "4194304", "receive.message.max.bytes", "134217728", "max.partition.fetch.bytes", "131072", \
+#define TL_KAFKA_INTAKE_DEFAULTS                                                                                       \
+    "check.crcs", "true", "queued.min.messages", "20000", "queued.max.messages.kbytes", "4096", "fetch.max.bytes",     \
+        "4194304", "receive.message.max.bytes", "134217728", "max.partition.fetch.bytes", "131072",                    \
         "fetch.error.backoff.ms", "50"
 
 void tl_kafka_intake_init(TlKafkaIntake *intake, TlKafka *kafka, const char *topic);

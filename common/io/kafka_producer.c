@@ -55,14 +55,32 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
     g_autofree char *buffer_kbytes = g_strdup_printf("%zu", MAX(largest / 1024 + 1, 12 * 1024));
     /* A failed record fails its transaction, so only a plain producer needs reports. */
     const char *const defaults[] = {
-        "compression.type", "lz4", "linger.ms", "20", "queue.buffering.max.messages", "60000",
-        "queue.buffering.max.kbytes", buffer_kbytes,
-        producer->transactional ? "transaction.timeout.ms" : "message.timeout.ms", timeout, NULL,
+        "compression.type",
+        "lz4",
+        "linger.ms",
+        "20",
+        "queue.buffering.max.messages",
+        "60000",
+        "queue.buffering.max.kbytes",
+        buffer_kbytes,
+        producer->transactional ? "transaction.timeout.ms" : "message.timeout.ms",
+        timeout,
+        NULL,
     };
     const char *const required[] = {
-        "enable.idempotence", "true", "partitioner", "murmur2_random", "message.max.bytes", message_bytes,
-        "isolation.level", "read_uncommitted", "delivery.report.only.error", "true",
-        producer->transactional ? "transactional.id" : NULL, options->transactional_id, NULL,
+        "enable.idempotence",
+        "true",
+        "partitioner",
+        "murmur2_random",
+        "message.max.bytes",
+        message_bytes,
+        "isolation.level",
+        "read_uncommitted",
+        "delivery.report.only.error",
+        "true",
+        producer->transactional ? "transactional.id" : NULL,
+        options->transactional_id,
+        NULL,
     };
     TlKafkaOptions client = {RD_KAFKA_PRODUCER, defaults, required, producer->transactional ? NULL : report_losses,
                              producer};

@@ -10,7 +10,9 @@
 #define TL_KAFKA_BY_KEY ((int)RD_KAFKA_PARTITION_UA)
 
 /* The most bytes of key and value that a topic with Kafka's default settings takes in a record. */
-enum { TL_KAFKA_RECORD_MAX = 1000 * 1000 };
+enum {
+    TL_KAFKA_RECORD_MAX = 1000 * 1000
+};
 
 typedef struct {
     /* With an id, every record is sent in a transaction, and the last producer with that id is fenced. */

@@ -4,7 +4,10 @@
 #include "common/base/error.h"
 
 /* Longer than an abandoned transaction of ours can hold back the records behind it. */
-enum { STALL_LIMIT = 30 * TL_SECOND, POLL_MS = 200 };
+enum {
+    STALL_LIMIT = 30 * TL_SECOND,
+    POLL_MS = 200
+};
 
 struct TlKafkaReader {
     TlKafkaIntake intake;

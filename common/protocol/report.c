@@ -3,9 +3,22 @@
 #include "common/base/error.h"
 
 /* What is kept of a reject, so that its record fits a topic with Kafka's default settings. */
-enum { FORMAT = 1, ORIGINAL_MAX = 512 * 1024, TEXT_MAX = 16 * 1024 };
+enum {
+    FORMAT = 1,
+    ORIGINAL_MAX = 512 * 1024,
+    TEXT_MAX = 16 * 1024
+};
 
-typedef enum { END, INTEGER, REAL, BOOLEAN, TEXT, OPTIONAL_TEXT, INTEGERS, OBJECT } FieldType;
+typedef enum {
+    END,
+    INTEGER,
+    REAL,
+    BOOLEAN,
+    TEXT,
+    OPTIONAL_TEXT,
+    INTEGERS,
+    OBJECT
+} FieldType;
 
 typedef struct {
     const char *name;
@@ -13,7 +26,10 @@ typedef struct {
     size_t offset;
 } Field;
 
-#define FIELD(type, part, member) {#member, type, offsetof(TlReport, part.member)}
+#define FIELD(type, part, member)                                                                                      \
+    {                                                                                                                  \
+#member, type, offsetof(TlReport, part.member)                                                                 \
+    }
 
 static const Field common_fields[] = {
     {"worker", TEXT, offsetof(TlReport, worker_id)},
@@ -31,25 +47,33 @@ static const Field worker_fields[] = {
 };
 
 static const Field task_fields[] = {
-    FIELD(INTEGER, task, revision), FIELD(OPTIONAL_TEXT, task, error), FIELD(BOOLEAN, task, stopped),
-    FIELD(BOOLEAN, task, held_back), FIELD(INTEGERS, task, offsets), FIELD(INTEGER, task, messages),
-    FIELD(INTEGER, task, empty_messages), FIELD(INTEGER, task, readings), FIELD(INTEGER, task, unused_readings),
-    FIELD(OBJECT, task, rejects), {0},
+    FIELD(INTEGER, task, revision),
+    FIELD(OPTIONAL_TEXT, task, error),
+    FIELD(BOOLEAN, task, stopped),
+    FIELD(BOOLEAN, task, held_back),
+    FIELD(INTEGERS, task, offsets),
+    FIELD(INTEGER, task, messages),
+    FIELD(INTEGER, task, empty_messages),
+    FIELD(INTEGER, task, readings),
+    FIELD(INTEGER, task, unused_readings),
+    FIELD(OBJECT, task, rejects),
+    {0},
 };
 
 static const Field shard_fields[] = {
-    FIELD(INTEGER, shard, number), FIELD(INTEGER, shard, offset), FIELD(INTEGER, shard, clean_offset),
-    FIELD(INTEGERS, shard, routed), FIELD(INTEGER, shard, jobs_done), FIELD(REAL, shard, job_progress),
-    FIELD(BOOLEAN, shard, history), FIELD(INTEGER, shard, newest), FIELD(INTEGER, shard, settled),
+    FIELD(INTEGER, shard, number),         FIELD(INTEGER, shard, offset),       FIELD(INTEGER, shard, clean_offset),
+    FIELD(INTEGERS, shard, routed),        FIELD(INTEGER, shard, jobs_done),    FIELD(REAL, shard, job_progress),
+    FIELD(BOOLEAN, shard, history),        FIELD(INTEGER, shard, newest),       FIELD(INTEGER, shard, settled),
     FIELD(INTEGER, shard, repairing.from), FIELD(INTEGER, shard, repairing.to), FIELD(INTEGER, shard, redo.from),
-    FIELD(INTEGER, shard, redo.to), FIELD(INTEGER, shard, rows), FIELD(INTEGER, shard, repaired_rows),
-    FIELD(INTEGER, shard, removed_rows), FIELD(INTEGER, shard, rejects), {0},
+    FIELD(INTEGER, shard, redo.to),        FIELD(INTEGER, shard, rows),         FIELD(INTEGER, shard, repaired_rows),
+    FIELD(INTEGER, shard, removed_rows),   FIELD(INTEGER, shard, rejects),      {0},
 };
 
 static const Field run_fields[] = {
-    FIELD(INTEGER, run, number), FIELD(BOOLEAN, run, running), FIELD(BOOLEAN, run, ok), FIELD(INTEGER, run, started),
-    FIELD(INTEGER, run, ended), FIELD(INTEGER, run, next_due), FIELD(INTEGER, run, rows), FIELD(INTEGER, run, rejects),
-    FIELD(OPTIONAL_TEXT, run, error), FIELD(INTEGER, run, jobs_done), FIELD(INTEGER, run, triggers_done), {0},
+    FIELD(INTEGER, run, number),    FIELD(BOOLEAN, run, running),       FIELD(BOOLEAN, run, ok),
+    FIELD(INTEGER, run, started),   FIELD(INTEGER, run, ended),         FIELD(INTEGER, run, next_due),
+    FIELD(INTEGER, run, rows),      FIELD(INTEGER, run, rejects),       FIELD(OPTIONAL_TEXT, run, error),
+    FIELD(INTEGER, run, jobs_done), FIELD(INTEGER, run, triggers_done), {0},
 };
 
 static const struct {

@@ -13,7 +13,12 @@
 /* How often a worker reports itself. One that has missed a few is gone, whatever its other reports say. */
 #define TL_REPORT_INTERVAL (5 * TL_SECOND)
 
-typedef enum { TL_REPORT_WORKER, TL_REPORT_TASK, TL_REPORT_SHARD, TL_REPORT_RUN } TlReportKind;
+typedef enum {
+    TL_REPORT_WORKER,
+    TL_REPORT_TASK,
+    TL_REPORT_SHARD,
+    TL_REPORT_RUN
+} TlReportKind;
 
 typedef struct {
     char *host, *collection;
@@ -23,8 +28,8 @@ typedef struct {
 
 /* The counts are of all that this worker has committed, so a task's are the sum over its workers, gone ones too. */
 typedef struct {
-    gint64 revision; /* Of the task's record, once acted on: for a pause, when nothing more will be written. */
-    char *error;     /* NULL when all is well. */
+    gint64 revision;    /* Of the task's record, once acted on: for a pause, when nothing more will be written. */
+    char *error;        /* NULL when all is well. */
     gboolean stopped;   /* The error is not retried until the revision rises. */
     gboolean held_back; /* Routing waits for a sink that has fallen far behind. */
     GArray *offsets;    /* gint64 by source partition: the next to route, or -1 if it is another worker's. */

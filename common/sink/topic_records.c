@@ -6,7 +6,9 @@
 #include "common/protocol/control.h"
 #include "common/sink/targets.h"
 
-enum { GUESSED_RECORD_SIZE = 256 };
+enum {
+    GUESSED_RECORD_SIZE = 256
+};
 
 /* Writes keys, or values. */
 typedef struct {
@@ -184,7 +186,8 @@ add_target(Encoder *encoder, const TlTargetRows *target)
     const TlRows *rows = &target->rows;
     if (is_internal(encoder->style->cluster, topic)) {
         for (size_t row = 0; row < rows->count; row++)
-            reject_row(encoder, topic, rows, row, "bad_target", "that is one of Tagloom's own topics: use another name");
+            reject_row(encoder, topic, rows, row, "bad_target",
+                       "that is one of Tagloom's own topics: use another name");
     } else if (write->plan->writes_back && write->change == TL_REMOVE) {
         TlRows bad = as_bad_readings(rows, encoder->arena);
         add_batch(encoder, topic, TL_KAFKA_BY_KEY, &bad);
@@ -209,7 +212,11 @@ tl_topic_encode(const TlTopicStyle *style, const TlWrite *write, const TlRejects
 {
     g_autoptr(TlArena) arena = tl_arena_new();
     const TlSchema *schema = write->rows->schema;
-    Encoder encoder = {style, write, rejects, arena, .has_key = write->plan->writes_back,
+    Encoder encoder = {style,
+                       write,
+                       rejects,
+                       arena,
+                       .has_key = write->plan->writes_back,
                        .tombstones = write->change == TL_REMOVE && !write->plan->writes_back,
                        .batches = g_ptr_array_new_with_free_func(batch_free)};
     for (guint i = 0; i < schema->count; i++)

@@ -9,7 +9,9 @@
 #include "common/sink/topic_records.h"
 
 /* A bounded run is one transaction, and this is the longest that brokers allow by default. */
-enum { RUN_TIMEOUT_MS = 15 * 60 * 1000 };
+enum {
+    RUN_TIMEOUT_MS = 15 * 60 * 1000
+};
 
 typedef struct {
     TlSink base;
