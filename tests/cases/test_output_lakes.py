@@ -63,7 +63,7 @@ def test_names_and_dates_make_folders_of_one_table(run, lake):
     assert loaded(lake, "copy") == [1, 2]
 
 
-@only_snowflake
+@only_databricks
 def test_a_statement_names_at_most_a_thousand_files(run, lake):
     batches = []
     lake.copy = lambda table, folder, names, _: batches.append(names)

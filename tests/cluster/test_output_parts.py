@@ -1,8 +1,10 @@
 """Files, S3 and lakehouses from the cluster, and Avro through a real schema registry."""
 
 import json
+import re
 import signal
 import threading
+import time
 
 import pytest
 
@@ -10,12 +12,13 @@ from support.basics import wait_for
 from support.http_server import HANG_UP
 from support.lakes import Databricks, Snowflake
 from support.outputs import files_in, numbered, numbers, visible, write_config, write_task
+from support.registry import Registry
 from support.servers import apicurio, seaweedfs
 
 START, PUMPS = 1767225600000, 6
 
 
-def apply(cluster, kafka, folder, endpoints, workers=2, **output):
+def apply(cluster, kafka, folder, endpoints, workers=2, settings=None, **output):
     """Starts a task whose column n is the reading's value, and returns its source topic."""
     topic = kafka.create("readings")
     elements = [{"path": f"P{pump}", "attributes": {"Flow": {"tag": f"P{pump}"}}} for pump in range(PUMPS)]
@@ -31,7 +34,7 @@ def apply(cluster, kafka, folder, endpoints, workers=2, **output):
         "lateness": "0s",
         "idle_after": "500ms",
     }
-    (folder / "task.json").write_text(json.dumps(task))
+    (folder / "task.json").write_text(json.dumps(task | (settings or {})))
     cluster.env |= write_config(folder, endpoints)
     cluster.start(workers).run("apply", "task.json")
     return topic
@@ -41,16 +44,20 @@ def publish(kafka, topic, span):
     kafka.produce(topic, [{"tag": f"P{n % PUMPS}", "time": START + n * 1000, "value": n} for n in span])
 
 
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    with seaweedfs(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
 @pytest.fixture(params=["folder", "bucket"])
 def place(request, tmp_path):
     """An endpoint, and a function that reads its files."""
-    (folder := tmp_path / "out").mkdir()
     if request.param == "folder":
-        yield {"type": "files", "root": str(folder)}, lambda: files_in(folder)
-        return
-    with seaweedfs(folder) as s3:
-        endpoint = s3.endpoint()
-        yield endpoint, lambda: s3.files(endpoint)
+        return {"type": "files", "root": str(tmp_path / "out")}, lambda: files_in(tmp_path / "out")
+    s3 = request.getfixturevalue("s3")
+    endpoint = s3.endpoint()
+    return endpoint, lambda: s3.files(endpoint)
 
 
 def test_parts_hold_each_row_once_through_a_kill_and_a_freeze(place, cluster, kafka, tmp_path):
@@ -77,6 +84,23 @@ def test_parts_hold_each_row_once_through_a_kill_and_a_freeze(place, cluster, ka
     for pump in range(PUMPS):
         rows = [n for name, data in parts.items() if name.startswith(f"P{pump}/") for n in numbers(data, "parquet")]
         assert rows == list(range(pump, 30_600, PUMPS))
+
+
+@pytest.mark.parametrize("mode", ["append", "replace"])
+def test_scheduled_runs_write_whole_files_with_each_row_once(cluster, kafka, tmp_path, mode):
+    out, topic = tmp_path / "out", kafka.create("readings")
+    publish(kafka, topic, range(60))
+    settings = {"source": {"topic": topic}, "schedule": {"every": "1s"}}
+    endpoints = {"out": {"type": "files", "root": str(out)}}
+    apply(cluster, kafka, tmp_path, endpoints, workers=1, settings=settings, endpoint="out", mode=mode)
+
+    def found():
+        return numbers((out / "P0.csv").read_bytes(), "csv") if (out / "P0.csv").exists() else []
+
+    wait_for(found, "the first run")
+    kafka.produce(topic, [{"tag": "P0", "time": int(time.time() + 2) * 1000, "value": 60}])
+    wait_for(lambda: 60 in found(), "a later run")
+    assert found() == list(range(0, 61, PUMPS))
 
 
 def test_delete_removes_the_checkpoints_and_keeps_the_parts(cluster, kafka, tmp_path):
@@ -112,7 +136,7 @@ def test_a_load_that_a_kill_cuts_short_is_finished_once(cluster, kafka, tmp_path
         cluster.add_worker()
         publish(kafka, topic, range(600, 1200))
         cluster.wait("flows")
-        assert sorted(row["n"] for row in lake.rows("flows")) == list(range(1200))
+        assert sorted(n for row in lake.rows("flows") for n in row.values()) == list(range(1200))
         cluster.stop_worker()
 
 
@@ -126,3 +150,39 @@ def test_avro_goes_out_and_comes_back_through_a_real_registry(tagloom, kafka, tm
         (tmp_path / "back.json").write_text(json.dumps({"name": "back", "source": source}))
         printed = tagloom("run", "back.json", "--format", "json", env=env, status=0).stdout
     assert sorted(json.loads(printed), key=lambda record: record["n"]) == records
+
+
+def test_a_schema_that_refers_to_others_is_read_whole(tagloom, kafka, tmp_path):
+    place = {"type": "record", "name": "plant.Place", "fields": [{"name": "site", "type": "string"}]}
+    pump = {"type": "record", "name": "plant.Pump", "fields": [{"name": "at", "type": ["null", "Place"]}]}
+    fields = [{"name": "pump", "type": "Pump"}, {"name": "spare", "type": "plant.Pump"}]
+    with Registry("user", "pass") as registry:
+        registry.register("place", place)
+        registry.register("pump", pump, references=[{"name": "plant.Place", "subject": "place", "version": 1}])
+        references = [{"name": "plant.Pump", "subject": "pump", "version": 1}]
+        pair = {"type": "record", "name": "Pair", "namespace": "plant", "fields": fields}
+        number = registry.register("pair", pair, references=references)
+        kafka.produce(topic := kafka.create(), [b"\0" + number.to_bytes(4, "big") + b"\x02\x02N\x00"])
+        source = {"topic": topic, "format": "avro", "registry": "schemas"}
+        (tmp_path / "task.json").write_text(json.dumps({"name": "pairs", "source": source}))
+        env = write_config(tmp_path, {"schemas": registry.endpoint})
+        printed = tagloom("run", "task.json", "--format", "json", env=env, status=0).stdout
+    assert json.loads(printed) == [{"pump": {"at": {"site": "N"}}, "spare": {"at": None}}]
+
+
+def test_doctor_tries_each_endpoint_and_leaves_nothing(place, tagloom, kafka, postgres, tmp_path):
+    endpoint, files = place
+    with (
+        Databricks(tmp_path / "volume") as databricks,
+        Snowflake(tmp_path / "stage") as snowflake,
+        Registry() as registry,
+    ):
+        endpoints = {"out": endpoint, "bricks": databricks.endpoints()["lake"], "schemas": registry.endpoint}
+        env = write_config(tmp_path, endpoints | snowflake.endpoints())
+        registry.down = True
+        printed = tagloom("doctor", env=env, status=1).stdout
+        results = {name: result for result, name in re.findall(r"^(\w+) +endpoint (\w+):", printed, re.MULTILINE)}
+        assert [results[name] for name in ("out", "bricks", "lake", "schemas")] == ["ok", "ok", "ok", "failed"]
+        assert f"{registry.url}/subjects answered HTTP 503" in printed
+        assert databricks.statements == snowflake.statements == ["SELECT 1"]
+    assert files() == files_in(databricks.folder) == files_in(snowflake.folder) == {}
