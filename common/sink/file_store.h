@@ -34,7 +34,8 @@ struct TlFileStore {
     char *location;     /* What keys are beneath, to show. */
 };
 
-/* With durable, a file is on the disk by the time it is put. One that replaces another always is. */
+/* With durable, a file is on the disk by the time it is put; one that replaces another always is. Staging a file in
+ * TL_STATE_FOLDER and moving one do not wait, but reach the disk before the next put that does, such as a record's. */
 TlFileStore *tl_folder_store_new(const char *root, gboolean durable);
 TlFileStore *tl_s3_store_new(const TlEndpoint *endpoint, GError **error);
 

@@ -11,28 +11,48 @@
 
 #define LOCK_PATIENCE (10 * TL_MINUTE)
 
+/* Past this many, one wait for the whole file system is cheaper than one for each. */
+enum {
+    SEPARATE_SYNCS_MAX = 64
+};
+
 typedef struct {
-    TlFileStore store; /* Its location is the root. */
-    gboolean durable;
-    int lock; /* On the root, from the first file that is extended; else -1. */
+    TlFileStore store;    /* Its location is the root. */
+    GHashTable *unsynced; /* Files and folders that have changed since the last sync; NULL unless durable. */
+    int lock;             /* On the root, from the first file that is extended; else -1. */
 } FolderStore;
 
 static gboolean
-sync_path(const char *path, GError **error)
+sync_path(int (*sync)(int fd), const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    /* Some file systems cannot sync a folder. */
-    gboolean synced = (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) || tl_fail_errno(error, "save", path);
+    /* Some file systems cannot sync a folder, and a reader may have taken one away. */
+    gboolean synced =
+        (fd >= 0 && (sync(fd) == 0 || errno == EINVAL)) || errno == ENOENT || tl_fail_errno(error, "save", path);
     if (fd >= 0)
         close(fd);
     return synced;
 }
 
-static gboolean
-sync_parent(const FolderStore *self, const char *path, GError **error)
+static void
+parent_changed(const FolderStore *self, const char *path)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
-    return !self->durable || sync_path(parent, error);
+    if (self->unsynced != NULL)
+        g_hash_table_add(self->unsynced, g_path_get_dirname(path));
+}
+
+static gboolean
+sync_changes(const FolderStore *self, GError **error)
+{
+    if (self->unsynced == NULL)
+        return TRUE;
+    guint count;
+    g_autofree const char **paths = (const char **)g_hash_table_get_keys_as_array(self->unsynced, &count);
+    gboolean synced = count <= SEPARATE_SYNCS_MAX || sync_path(syncfs, self->store.location, error);
+    for (guint i = 0; synced && count <= SEPARATE_SYNCS_MAX && i < count; i++)
+        synced = sync_path(fsync, paths[i], error);
+    g_hash_table_remove_all(self->unsynced);
+    return synced;
 }
 
 static gboolean
@@ -61,7 +81,9 @@ locate(const FolderStore *self, const char *key, gboolean make_folders, GError *
             tl_fail_errno(error, "make the folder", path);
             return NULL;
         }
-        if (made ? !sync_parent(self, path, error) : !stays_inside(root, path, error))
+        if (made)
+            parent_changed(self, path);
+        else if (!stays_inside(root, path, error))
             return NULL;
     }
     return stays_inside(root, path, error) ? g_steal_pointer(&path) : NULL;
@@ -85,14 +107,20 @@ put_file(TlFileStore *store, const char *key, TlSpool *content, gboolean *taken,
         return FALSE;
     struct stat old;
     gboolean replaces = stat(path, &old) == 0;
-    if ((self->durable || replaces) && !sync_path(file, error))
+    gboolean staged = taken == NULL && self->unsynced != NULL && g_str_has_prefix(key, TL_STATE_FOLDER "/");
+    if (staged)
+        g_hash_table_add(self->unsynced, g_strdup(path));
+    else if ((self->unsynced != NULL || replaces) && !(sync_changes(self, error) && sync_path(fsync, file, error)))
         return FALSE;
     if (replaces)
         chmod(file, old.st_mode & 0777);
     gboolean placed = (taken != NULL ? rename_new(file, path) : rename(file, path)) == 0;
     if (taken != NULL && (*taken = !placed && errno == EEXIST))
         return TRUE;
-    return placed ? sync_parent(self, path, error) : tl_fail_errno(error, "write", path);
+    if (!placed)
+        return tl_fail_errno(error, "write", path);
+    parent_changed(self, path);
+    return staged || sync_changes(self, error);
 }
 
 static gboolean
@@ -142,8 +170,9 @@ move_file(TlFileStore *store, const char *from, const char *to, GError **error)
     g_autofree char *path = locate(self, to, TRUE, error);
     if (path == NULL)
         return FALSE;
+    parent_changed(self, path);
     if (rename(source, path) == 0)
-        return sync_parent(self, path, error);
+        return TRUE;
     if (errno != ENOENT)
         return tl_fail_errno(error, "write", path);
     return access(source, F_OK) != 0 || tl_fail(error, TL_ERROR_TRANSIENT, "the folder of %s was just removed", path);
@@ -175,6 +204,7 @@ free_folder_store(TlFileStore *store)
     FolderStore *self = (FolderStore *)store;
     if (self->lock >= 0)
         close(self->lock);
+    g_clear_pointer(&self->unsynced, g_hash_table_unref);
     g_free(self);
 }
 
@@ -183,6 +213,7 @@ tl_folder_store_new(const char *root, gboolean durable)
 {
     static const TlFileStoreOps ops = {put_file, get_file, move_file, list_folder, remove_file, free_folder_store};
     FolderStore *self = g_new0(FolderStore, 1);
-    *self = (FolderStore){{&ops, tl_scratch_new(root), g_strdup(root)}, durable, -1};
+    *self = (FolderStore){{&ops, tl_scratch_new(root), g_strdup(root)}, .lock = -1};
+    self->unsynced = durable ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
     return &self->store;
 }
