@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     const char *file; /* Borrowed from the plan. */
     guint64 misses;
-    char *example; /* The least of the keys that missed, or NULL. */
+    char *example; /* One of the keys that missed, or NULL. */
 } TlLookupCount;
 
 typedef struct {

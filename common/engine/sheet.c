@@ -55,29 +55,62 @@ tl_sheet_put(TlSheet *sheet, guint position, TlSheetColumn column)
     sheet->column_count++;
 }
 
-void
-tl_sheet_remove(TlSheet *sheet, guint position)
+/* Moves values into column in the rows that have a cell there, and leaves the rest of them in values. */
+static gboolean
+claim(const TlSheet *sheet, TlSheetColumn *column, TlType type, TlValue *values)
 {
-    sheet->column_count--;
-    memmove(&sheet->columns[position], &sheet->columns[position + 1],
-            (sheet->column_count - position) * sizeof(TlSheetColumn));
+    TlValue *cells = tl_arena_array(sheet->arena, TlValue, sheet->count);
+    gboolean kept = FALSE;
+    gboolean left = FALSE;
+    for (size_t row = 0; row < sheet->count; row++) {
+        gboolean moves = column->values[row].type != TL_ABSENT && values[row].type != TL_ABSENT;
+        cells[row] = moves ? values[row] : column->values[row];
+        kept = kept || (!moves && cells[row].type != TL_ABSENT);
+        if (moves)
+            values[row] = TL_ABSENT_VALUE;
+        left = left || values[row].type != TL_ABSENT;
+    }
+    column->type = kept && column->type != type ? TL_NULL : type;
+    column->values = cells;
+    return left;
+}
+
+void
+tl_sheet_replace(TlSheet *sheet, const char *name, TlType type, const TlValue *values)
+{
+    size_t size = sheet->count * sizeof(TlValue);
+    TlValue *unplaced = memcpy(tl_arena_alloc(sheet->arena, size), values, size);
+    int best = tl_sheet_find(sheet, name);
+    gboolean left = best < 0 || claim(sheet, &sheet->columns[best], type, unplaced);
+    for (guint i = 0; left && i < sheet->column_count; i++)
+        if ((int)i != best && g_ascii_strcasecmp(sheet->columns[i].name, name) == 0)
+            left = claim(sheet, &sheet->columns[i], type, unplaced);
+    if (!left)
+        return;
+    const TlValue *placed =
+        best >= 0 && strcmp(sheet->columns[best].name, name) == 0 ? sheet->columns[best].values : NULL;
+    tl_sheet_put(sheet, sheet->column_count,
+                 (TlSheetColumn){.name = name, .type = type, .values = tl_sheet_either(sheet, placed, unplaced)});
 }
 
 guint
 tl_sheet_vacate(TlSheet *sheet, const char *name)
 {
-    int found = tl_sheet_find(sheet, name);
-    if (found < 0)
-        return sheet->column_count;
-    if (sheet->columns[found].pinned)
-        return (guint)found + 1;
-    tl_sheet_remove(sheet, (guint)found);
-    return (guint)found;
+    guint position = G_MAXUINT;
+    guint kept = 0;
+    for (guint i = 0; i < sheet->column_count; i++) {
+        gboolean named = g_ascii_strcasecmp(sheet->columns[i].name, name) == 0;
+        if (!named || sheet->columns[i].pinned)
+            sheet->columns[kept++] = sheet->columns[i];
+        if (named)
+            position = MIN(position, kept);
+    }
+    sheet->column_count = kept;
+    return MIN(position, kept);
 }
 
-/* Each row's cell of first, or of second where it lacks that. Either may be NULL. */
-static const TlValue *
-either(const TlSheet *sheet, const TlValue *first, const TlValue *second)
+const TlValue *
+tl_sheet_either(const TlSheet *sheet, const TlValue *first, const TlValue *second)
 {
     if (first == NULL || second == NULL)
         return first != NULL ? first : second;
@@ -100,9 +133,9 @@ read_column(const TlSheet *sheet, TlText name)
         if (memcmp(column->name, name.data, name.length) == 0)
             exact = column->values;
         else
-            similar = either(sheet, similar, column->values);
+            similar = tl_sheet_either(sheet, similar, column->values);
     }
-    return either(sheet, exact, similar);
+    return tl_sheet_either(sheet, exact, similar);
 }
 
 static const TlValue *
@@ -126,9 +159,9 @@ read_field(const TlSheet *sheet, const char *name)
         return whole;
     TlText key = {name, (size_t)(dot - name)};
     if (g_ascii_strcasecmp(dot, ".value") == 0)
-        return either(sheet, whole, read_column(sheet, key));
+        return tl_sheet_either(sheet, whole, read_column(sheet, key));
     if (g_ascii_strcasecmp(dot, ".quality") == 0)
-        return either(sheet, whole, qualities_of(sheet, read_column(sheet, key)));
+        return tl_sheet_either(sheet, whole, qualities_of(sheet, read_column(sheet, key)));
     return whole;
 }
 
@@ -138,7 +171,7 @@ absent_as_null(const TlSheet *sheet, const TlValue *values)
     size_t row = 0;
     while (row < sheet->count && values[row].type != TL_ABSENT)
         row++;
-    return row == sheet->count ? values : either(sheet, values, tl_sheet_repeat(sheet, TL_NULL_VALUE));
+    return row == sheet->count ? values : tl_sheet_either(sheet, values, tl_sheet_repeat(sheet, TL_NULL_VALUE));
 }
 
 static const TlValue *

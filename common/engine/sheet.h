@@ -47,9 +47,14 @@ int tl_sheet_find(const TlSheet *sheet, const char *name);
 
 /* Puts a column in place of the one of exactly its name; with none, at position. */
 void tl_sheet_put(TlSheet *sheet, guint position, TlSheetColumn column);
-void tl_sheet_remove(TlSheet *sheet, guint position);
 
-/* Removes a column unless it is pinned, and gives the position for those that replace it. */
+/* Gives a column new values, in its place. Each record keeps its own spelling of the name. */
+void tl_sheet_replace(TlSheet *sheet, const char *name, TlType type, const TlValue *values);
+
+/* Each row's cell of first, or of second where it lacks that. Either may be NULL. */
+const TlValue *tl_sheet_either(const TlSheet *sheet, const TlValue *first, const TlValue *second);
+
+/* Removes a column, however records spell it, unless it is pinned, and gives the position for those that replace it. */
 guint tl_sheet_vacate(TlSheet *sheet, const char *name);
 
 const TlValue *tl_sheet_run(TlSheet *sheet, const TlTerm *term);

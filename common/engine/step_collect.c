@@ -109,7 +109,7 @@ blank_other_columns(const Collector *self)
 {
     TlSheet *sheet = self->sheet;
     for (TlSheetColumn *column = sheet->columns; column < sheet->columns + sheet->column_count; column++) {
-        if (is_result(self->step, column->name))
+        if (is_result(self->step, column->name) || g_ascii_strcasecmp(column->name, self->step->column) == 0)
             continue;
         TlValue *values = tl_arena_array(sheet->arena, TlValue, sheet->count);
         for (size_t row = 0; row < sheet->count; row++)
@@ -148,9 +148,7 @@ tl_step_collect(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, cons
     for (guint32 row = 0; row < total; row++)
         if (self.heads[row])
             self.values[row] = write_array(&self, row);
+    tl_sheet_replace(sheet, step->column, TL_NULL, self.values);
     blank_other_columns(&self);
-    int found = tl_sheet_find(sheet, step->column);
-    const char *name = found >= 0 ? sheet->columns[found].name : step->column;
-    tl_sheet_put(sheet, sheet->column_count, (TlSheetColumn){.name = name, .values = self.values});
     return tl_flow_on_some(evaluator, step, sheet, chosen, count, error);
 }

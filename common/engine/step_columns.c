@@ -1,22 +1,12 @@
 /* The steps that calculate, filter, and rearrange columns. */
 #include "common/engine/flow.h"
 
-/* A step that changes a record's field keeps the record's spelling of it, and its place. */
-static void
-replace(TlSheet *sheet, const char *name, TlType type, const TlValue *values)
-{
-    int found = tl_sheet_find(sheet, name);
-    tl_sheet_put(
-        sheet, sheet->column_count,
-        (TlSheetColumn){.name = found >= 0 ? sheet->columns[found].name : name, .type = type, .values = values});
-}
-
 gboolean
 tl_step_calculate(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, GError **error)
 {
     const TlValue *values = tl_sheet_run(sheet, &step->term);
     if (step->kind == TL_STEP_TRANSFORM_COLUMN)
-        replace(sheet, step->column, step->term.type, values);
+        tl_sheet_replace(sheet, step->column, step->term.type, values);
     else
         tl_sheet_put(sheet, sheet->column_count,
                      (TlSheetColumn){.name = step->column, .type = step->term.type, .values = values});
@@ -42,12 +32,19 @@ tl_step_rename_column(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet
     TlSheetColumn column = {
         .name = step->names[0], .type = step->term.type, .values = tl_sheet_run(sheet, &step->term)};
     int found = tl_sheet_find(sheet, step->column);
-    guint position = found >= 0 ? (guint)found : sheet->column_count;
     if (found >= 0) {
         column.pinned = sheet->columns[found].pinned;
         if (column.values == sheet->columns[found].values)
             column.type = sheet->columns[found].type;
-        tl_sheet_remove(sheet, position);
+        sheet->columns[found].pinned = FALSE;
+    }
+    guint position = tl_sheet_vacate(sheet, step->column);
+
+    /* A record that has the new name already, and lacks the old, keeps its value. */
+    int taken = tl_sheet_find(sheet, column.name);
+    if (taken >= 0 && strcmp(sheet->columns[taken].name, column.name) == 0) {
+        column.values = tl_sheet_either(sheet, column.values, sheet->columns[taken].values);
+        column.type = step->term.type;
     }
     tl_sheet_put(sheet, position, column);
     return tl_flow_on(evaluator, step, sheet, error);
@@ -64,7 +61,7 @@ tl_step_change_type(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, 
             if (!tl_is_null(to[row]) && !tl_value_convert(&to[row], step->types[i], sheet->plan->zone, sheet->arena))
                 to[row] = TL_NULL_VALUE;
         }
-        replace(sheet, step->names[i], step->types[i], to);
+        tl_sheet_replace(sheet, step->names[i], step->types[i], to);
     }
     return tl_flow_on(evaluator, step, sheet, error);
 }
@@ -75,7 +72,10 @@ add_listed(TlSheet *sheet, const TlStep *step)
 {
     for (guint i = 0; i < step->count; i++)
         if (tl_sheet_find(sheet, step->names[i]) < 0)
-            replace(sheet, step->names[i], step->sources[i].type, tl_sheet_run(sheet, &step->sources[i]));
+            tl_sheet_put(sheet, sheet->column_count,
+                         (TlSheetColumn){.name = step->names[i],
+                                         .type = step->sources[i].type,
+                                         .values = tl_sheet_run(sheet, &step->sources[i])});
 }
 
 gboolean

@@ -32,11 +32,10 @@ find_groups(Join *join)
         join->groups[row] = lookup->groups[sheet->matches[row]];
 }
 
-static void
-note_miss(const Join *join, size_t row)
+static const char *
+show_key(const Join *join, size_t row)
 {
     const TlLookupStep *lookup = &join->step->lookup;
-    TlStepState *state = tl_flow_state(join->evaluator, join->step);
     GString *key = g_string_truncate(join->evaluator->text, 0);
     for (guint i = 0; i < lookup->table->key_count; i++) {
         if (i > 0)
@@ -46,14 +45,31 @@ note_miss(const Join *join, size_t row)
         tl_value_append(key, join->keys[i][row]);
         g_string_append(key, tl_is_null(join->keys[i][row]) ? "" : "\"");
     }
-    state->misses++;
-    if (state->least_miss == NULL || strcmp(key->str, state->least_miss) < 0) {
-        g_free(state->least_miss);
-        state->least_miss = g_strdup(key->str);
+    return key->str;
+}
+
+static void
+note_misses(const Join *join)
+{
+    const TlLookupStep *lookup = &join->step->lookup;
+    TlStepState *state = tl_flow_state(join->evaluator, join->step);
+    guint32 least = TL_NONE;
+    for (guint32 row = 0; row < join->sheet->count; row++) {
+        if (G_LIKELY(join->groups[row] != TL_NONE))
+            continue;
+        state->misses++;
+        if (least == TL_NONE || tl_value_compare(join->keys[0][row], join->keys[0][least]) < 0)
+            least = row;
+        if (lookup->on_miss == TL_MISS_REJECT)
+            tl_sheet_reject(join->sheet, row, &join->evaluator->receiver->rejects, "lookup_miss",
+                            "%s has no row with %s; add one, or set \"on_miss\"", lookup->table->file,
+                            show_key(join, row));
     }
-    if (lookup->on_miss == TL_MISS_REJECT)
-        tl_sheet_reject(join->sheet, row, &join->evaluator->receiver->rejects, "lookup_miss",
-                        "%s has no row with %s; add one, or set \"on_miss\"", lookup->table->file, key->str);
+    const char *example = least != TL_NONE ? show_key(join, least) : NULL;
+    if (example != NULL && (state->least_miss == NULL || strcmp(example, state->least_miss) < 0)) {
+        g_free(state->least_miss);
+        state->least_miss = g_strdup(example);
+    }
 }
 
 /* A result is no better than the key that found it. */
@@ -128,6 +144,7 @@ tl_step_lookup(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, GErro
 {
     Join join = {.evaluator = evaluator, .step = step, .sheet = sheet};
     find_groups(&join);
+    note_misses(&join);
     size_t capacity = choose_capacity(&join);
     join.chosen = tl_arena_array(sheet->arena, guint32, capacity);
     join.rows = tl_arena_array(sheet->arena, guint32, capacity);
@@ -139,8 +156,6 @@ tl_step_lookup(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, GErro
         if (group != TL_NONE) {
             first = starts[group];
             count = starts[group + 1] - first;
-        } else {
-            note_miss(&join, row);
         }
         for (guint32 i = 0; i < count; i++) {
             if (join.count == capacity && !give_piece(&join, error))

@@ -66,13 +66,11 @@ static gboolean
 split_into(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, guint count, GError **error)
 {
     const TlValue *values = tl_sheet_run(sheet, &step->term);
-    int found = tl_sheet_find(sheet, step->column);
-    const char *name = found >= 0 ? sheet->columns[found].name : step->column;
     guint position = tl_sheet_vacate(sheet, step->column);
     TlValue **pieces = tl_arena_array(sheet->arena, TlValue *, count);
     for (guint i = 0; i < count; i++) {
         pieces[i] = tl_sheet_repeat(sheet, TL_NULL_VALUE);
-        g_string_printf(evaluator->text, "%s.%u", name, i + 1);
+        g_string_printf(evaluator->text, "%s.%u", step->column, i + 1);
         guint before = sheet->column_count;
         tl_sheet_put(sheet, position,
                      (TlSheetColumn){.name = tl_arena_copy(sheet->arena, evaluator->text->str, evaluator->text->len),

@@ -1,6 +1,7 @@
 """What `check` says of a task: its errors, its traps and its report; and parameters."""
 
 import pytest
+
 from support.tasks import PATTERN, Tasks, columns
 
 TIME = "[scope.gmttime]"

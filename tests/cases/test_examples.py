@@ -1,6 +1,7 @@
 """The examples that need no service give the rows that their data works out to."""
 
 import pytest
+
 from support.basics import ROOT
 from support.rows import assert_rows_equal, parse_jsonl
 

@@ -1,6 +1,7 @@
 """Lookups: keys, fan-out, types, misses and collect."""
 
 import pytest
+
 from support.tasks import Tasks, columns
 
 

@@ -3,13 +3,13 @@
 import copy
 
 import pytest
+
 from support.rows import assert_rows_equal
 from support.tasks import MODEL, PATTERN, Tasks, columns
 
 TIME = "[scope.gmttime]"
 RATED = PATTERN | {"rated": {"of": "pump", "attribute": "Rated"}}
 POWER = PATTERN | {"kw": {"of": "pump", "attribute": "Power"}}
-FILES = {"endpoint": "files", "format": "jsonl"}
 TABLE = {"endpoint": "postgres"}
 
 
@@ -23,7 +23,8 @@ def test_tokens(tasks):
         "[pump.name]|[PUMP.Path]|[pump.id]|[pump.description]|[pump.template]|[pump.categories]": (
             "P1|North/P1|p-1|Feed|Pump|Rotating"
         ),
-        "[p.name]|[p.path]|[p.uom]|[p.datatype]|[p.tag]|[p.quality]": "Pressure|North/P1|Pressure|bar|double|P1.PT|good",
+        "[p.name] [p.path]": "Pressure North/P1|Pressure",
+        "[p.uom] [p.datatype] [p.tag] [p.quality]": "bar double P1.PT good",
         "[p]": 2.5,
         "[p.value.Uom=kPa]": 250,
         "[rated.value.Uom=W]": 55000,
@@ -144,13 +145,13 @@ def test_the_key(tasks, values, rows, key):
         ({"t": "[scope.utcsec]", "n": "[pump.name]"}, {}, "by time"),
         ({"t": "[scope.gmttime.Format=yyyy-MM-dd hh:mm]", "n": "[pump.name]"}, {"every": "1m"}, "by time"),
         ({"t": "[scope.lcltime.Format=yyyy-MM-dd HH]", "n": "[pump.name]"}, {"every": "1h"}, "by time"),
-        ({"t": {"value": TIME, "type": "date"}, "n": "[pump.name]"}, {"every": "1h"}, None),
+        ({"t": {"value": TIME, "type": "date"}, "n": "[pump.name]"}, {"every": "1h"}, "by time"),
         ({"t": {"value": TIME, "key": True}, "n": "[pump.name]"}, {}, '"key": true'),
     ],
 )
 def test_a_table_refuses_a_key_that_confuses_rows(tasks, values, rows, advice):
     task = tasks.on_pumps(mapping=columns(**values), rows=rows, output=TABLE, timezone="Europe/Berlin")
-    assert (advice or "by time") in tasks.errors(task)["mapping"]
+    assert advice in tasks.errors(task)["mapping"]
 
 
 def test_a_target_per_asset_needs_no_asset_in_the_key(tasks):

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from jsonschema import Draft7Validator
+
 from support.basics import ROOT
 from support.tasks import MODEL, PATTERN, Tasks, columns
 

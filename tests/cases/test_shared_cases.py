@@ -1,6 +1,7 @@
 """Every worked case gives its rows, in order, and its number of rejects."""
 
 import pytest
+
 from support.basics import ROOT
 from support.rows import assert_rows_equal, parse_jsonl
 

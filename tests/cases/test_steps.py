@@ -1,6 +1,7 @@
 """The shaping steps, on records and after a pattern."""
 
 import pytest
+
 from support.rows import assert_rows_equal
 from support.tasks import PATTERN, Tasks, columns
 
@@ -41,6 +42,14 @@ def test_a_field_is_found_in_any_case_and_by_its_whole_name_first(tasks):
 def test_rename_keeps_the_place_and_the_absence(tasks):
     rows = shaped(tasks, [{"a": 1, "b": 2}, {"b": 3}], {"rename_column": "a", "to": "z"})
     assert [list(row.items()) for row in rows] == [[("z", 1), ("b", 2)], [("b", 3)]]
+
+
+def test_each_record_keeps_its_spelling_and_loses_nothing_to_a_rename(tasks):
+    step = {"transform_column": "flow", "expression": "coalesce([flow], 0) + 1"}
+    assert shaped(tasks, [{"Flow": 1}, {"FLOW": 2}, {}], step) == [{"Flow": 2}, {"FLOW": 3}, {"flow": 1}]
+    assert shaped(tasks, [{"a": 1}, {"A": 2}, {"z": 3}], {"rename_column": "a", "to": "z"}) == [
+        {"z": n} for n in (1, 2, 3)
+    ]
 
 
 def test_change_type_makes_what_does_not_convert_null_and_bad(tasks):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.basics import ROOT
 from support.tasks import PATTERN, START, Tasks
 
