@@ -10,7 +10,11 @@ from support.pgbouncer import pgbouncer
 from support.pumps import FLOW, PUMP, TIME, at, flows, reading, write_task
 
 PUMPS = [f"P{number}" for number in range(8)]
-ACTIVITY = "select pid from pg_stat_activity where datname = current_database() and query like 'copy%%' and "
+TASKS = {mode: {"mode": mode, "table": mode} for mode in ("replace", "insert", "keep_existing")}
+TASKS["back"] = {"mode": "insert", "mapping": {"write_back": [{"value": "[a]", "to": "[e.name].out"}]}}
+ARCHIVE = "(select left(tag, 2) as pump, time, value as flow from archive) a"
+OWN = "from pg_stat_activity where datname = current_database() and "
+COPYING = "select " + OWN + "query like 'copy%' and "
 
 
 class Feed:
@@ -41,32 +45,54 @@ def apply(cluster):
     cluster.wait("flows")
 
 
+def apply_each_mode(cluster, feed, folder):
+    for name, task in TASKS.items():
+        write_task(folder, name=name, **task, **feed.settings)
+        cluster.run("apply", "task.json")
+    settle(cluster)
+
+
+def settle(cluster):
+    for name in TASKS:
+        cluster.wait(name)
+
+
+def test_each_mode_survives_a_kill_between_its_rows_and_its_checkpoint(cluster, feed, tmp_path, postgres):
+    tables = ("replace", "insert", "keep_existing", ARCHIVE)
+    feed.publish(range(3))
+    first = feed.rows()
+    apply_each_mode(cluster.start(workers=1), feed, tmp_path)
+    with postgres.connect(autocommit=False) as other:
+        other.execute("lock table tagloom_checkpoints_v1 in share mode")
+        feed.publish(range(3, 6))
+        waiting = "select " + OWN + "backend_xid is not null and wait_event_type = 'Lock'"
+        wait_for(lambda: postgres.query(waiting), "rows to wait for their checkpoint")
+        cluster.kill_worker()
+    assert [flows(postgres, table) for table in tables] == [first] * 4
+    cluster.add_worker()
+    settle(cluster)
+    postgres.query("select pg_terminate_backend(pid) " + OWN + "application_name = 'tagloom'")
+    feed.publish(range(6, 9))
+    settle(cluster)
+    assert [flows(postgres, table) for table in tables] == [feed.rows()] * 4
+
+
 def test_each_mode_through_pgbouncer_with_a_correction_and_a_replay(cluster, feed, tmp_path, postgres):
-    back = {"mapping": {"write_back": [{"value": "[a]", "to": "[e.name].out"}]}}
-    tasks = {mode: {"mode": mode, "table": mode} for mode in ("replace", "insert", "keep_existing")}
-    tasks["back"] = {"mode": "insert"} | back
-    archive = "(select left(tag, 2) as pump, time, value as flow from archive) a"
     feed.publish(range(10))
     first = feed.rows()
     with pgbouncer(postgres) as env:
         cluster.env |= env
-        cluster.start(workers=2)
-        for name, task in tasks.items():
-            write_task(tmp_path, name=name, **task, **feed.settings)
-            cluster.run("apply", "task.json")
-        for name in tasks:
-            cluster.wait(name)
+        apply_each_mode(cluster.start(workers=2), feed, tmp_path)
         feed.publish([3], 2)
-        for name in tasks:
-            cluster.wait(name)
-        assert [flows(postgres, table) for table in ("replace", "insert", archive)] == [feed.rows()] * 3
+        settle(cluster)
+        assert [flows(postgres, table) for table in ("replace", "insert", ARCHIVE)] == [feed.rows()] * 3
         assert flows(postgres, "keep_existing") == first
 
         postgres.query("update archive set value = -1; delete from replace where pump = 'P1'")
         postgres.query("update replace set flow = null where pump = 'P2'")
         for name in ("back", "replace"):
             cluster.run("replay", name, "--from", at(0).isoformat(), "--to", at(10).isoformat(), "--wait")
-        assert [flows(postgres, table) for table in ("replace", archive)] == [feed.rows()] * 2
+        assert [flows(postgres, table) for table in ("replace", ARCHIVE)] == [feed.rows()] * 2
 
 
 def test_a_repair_under_insert_spares_a_row_that_was_there_first(cluster, feed, tmp_path, postgres):
@@ -106,12 +132,12 @@ def test_a_worker_frozen_in_a_copy_is_fenced_and_loses_its_locks(cluster, feed, 
     with postgres.connect(autocommit=False) as other:
         other.execute("lock table flows in share mode")
         feed.publish(range(3, 6))
-        wait_for(lambda: postgres.query(ACTIVITY + "wait_event_type = 'Lock'", []), "a COPY to wait for the lock")
+        wait_for(lambda: postgres.query(COPYING + "wait_event_type = 'Lock'"), "a COPY to wait for the lock")
         frozen.signal(signal.SIGSTOP)
     try:
         cluster.add_worker()
         wait_for(lambda: flows(postgres) == feed.rows(), "the other worker to take over")
-        wait_for(lambda: not postgres.query(ACTIVITY + "state = 'active'", []), "the frozen COPY to be ended")
+        wait_for(lambda: not postgres.query(COPYING + "state = 'active'"), "the frozen COPY to be ended")
     finally:
         frozen.signal(signal.SIGCONT)
     feed.publish(range(6, 9))
