@@ -143,7 +143,7 @@ static size_t *
 find_templates(Builder *builder, TlDraftItem *const *items)
 {
     TlModelDraft *draft = builder->draft;
-    size_t *bases = g_new(size_t, draft->elements->len);
+    size_t *bases = g_new0(size_t, draft->elements->len);
     size_t tags = 0, attributes = 0;
     for (guint i = 0; i < draft->elements->len && !tl_draft_hopeless(draft); i++) {
         bases[i] = find_base(builder, items[i]);

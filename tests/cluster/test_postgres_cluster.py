@@ -14,7 +14,7 @@ TASKS = {mode: {"mode": mode, "table": mode} for mode in ("replace", "insert", "
 TASKS["back"] = {"mode": "insert", "mapping": {"write_back": [{"value": "[a]", "to": "[e.name].out"}]}}
 ARCHIVE = "(select left(tag, 2) as pump, time, value as flow from archive) a"
 OWN = "from pg_stat_activity where datname = current_database() and "
-COPYING = "select " + OWN + "query like 'copy%' and "
+COPYING = "select pid " + OWN + "query like 'copy%' and "
 
 
 class Feed:
@@ -65,7 +65,7 @@ def test_each_mode_survives_a_kill_between_its_rows_and_its_checkpoint(cluster, 
     with postgres.connect(autocommit=False) as other:
         other.execute("lock table tagloom_checkpoints_v1 in share mode")
         feed.publish(range(3, 6))
-        waiting = "select " + OWN + "backend_xid is not null and wait_event_type = 'Lock'"
+        waiting = "select pid " + OWN + "backend_xid is not null and wait_event_type = 'Lock'"
         wait_for(lambda: postgres.query(waiting), "rows to wait for their checkpoint")
         cluster.kill_worker()
     assert [flows(postgres, table) for table in tables] == [first] * 4

@@ -20,7 +20,7 @@ def refusal(tagloom, **options):
 @pytest.mark.parametrize(
     "definition",
     [
-        "create table flows (id int generated always as identity primary key, time timestamptz, pump text, flow float8)",
+        "create table flows (n int generated always as identity primary key, time timestamptz, pump text, flow float8)",
         KEYED.format("float8") + " partition by list (pump); create table rest partition of flows default",
         "create table raw (time timestamptz, pump varchar(9), flow real); create view flows as select * from raw",
     ],
