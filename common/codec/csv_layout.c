@@ -87,7 +87,7 @@ take_sample(TlCsvScanner scanner, char delimiter, const TlCsvOptions *options)
 {
     Sample *sample = tl_arena_array(scanner.arena, Sample, 1);
     *sample = (Sample){.delimiter = scanner.delimiter = delimiter, .usual_width = 1};
-    TlText cells[CELLS_MAX];
+    TlText cells[CELLS_MAX + 1];
     for (gboolean after_blank = FALSE; scanner.at < scanner.end && sample->count < SAMPLE_ROWS;) {
         TlCsvScanned scanned;
         tl_csv_scan(&scanner, cells, CELLS_MAX, &scanned);

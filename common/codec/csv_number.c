@@ -71,13 +71,9 @@ parse_plain(const char *text, size_t length, TlValue *number)
     return TRUE;
 }
 
-gboolean
-tl_csv_number(const TlCsvLayout *layout, TlText cell, TlValue *number)
+G_GNUC_NO_INLINE static gboolean
+parse_marked(const TlCsvLayout *layout, TlText cell, TlValue *number)
 {
-    gboolean point_is_plain = layout->decimal != ',' || memchr(cell.data, '.', cell.length) == NULL;
-    if (point_is_plain && parse_plain(cell.data, cell.length, number))
-        return TRUE;
-
     TlNumberMarks marks;
     char decimal = tl_number_marks(cell, &marks) ? decimal_mark(layout, marks) : 0;
     if (decimal == 0)
@@ -88,6 +84,13 @@ tl_csv_number(const TlCsvLayout *layout, TlText cell, TlValue *number)
         if (cell.data[i] == decimal || (cell.data[i] != '.' && cell.data[i] != ','))
             plain[length++] = cell.data[i] == decimal ? '.' : cell.data[i];
     return parse_plain(plain, length, number);
+}
+
+gboolean
+tl_csv_number(const TlCsvLayout *layout, TlText cell, TlValue *number)
+{
+    gboolean point_is_plain = layout->decimal != ',' || memchr(cell.data, '.', cell.length) == NULL;
+    return (point_is_plain && parse_plain(cell.data, cell.length, number)) || parse_marked(layout, cell, number);
 }
 
 gboolean

@@ -66,7 +66,7 @@ tl_csv_reader_new(const TlCsvLayout *layout, TlText rows, guint64 line)
     reader->layout = layout;
     reader->scanner =
         (TlCsvScanner){rows.data, rows.data + rows.length, line, layout->delimiter, layout->verbatim, tl_arena_new()};
-    reader->cells = g_new(TlText, layout->padded_count);
+    reader->cells = g_new(TlText, layout->padded_count + 1);
     reader->all_utf8 = tl_utf8_valid(rows);
     return reader;
 }

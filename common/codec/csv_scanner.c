@@ -46,18 +46,21 @@ guint64
 tl_count_line_endings(TlText text)
 {
     const char *at = text.data, *end = at + text.length;
+    const ptrdiff_t stride = 4 * sizeof(Bytes);
     guint64 count = 0;
-    while (end - at > (ptrdiff_t)sizeof(Bytes)) {
+    while (end - at >= stride) {
         Bytes sums = {0};
-        for (int round = 0; round < G_MAXINT8 && end - at > (ptrdiff_t)sizeof(Bytes); round++, at += sizeof(Bytes)) {
-            Bytes bytes = *(const Bytes *)at, next = *(const Bytes *)(at + 1);
-            sums -= (bytes == '\n') | ((bytes == '\r') & (next != '\n'));
+        for (const char *stop = at + MIN((end - at) / stride, G_MAXINT8 / 4) * stride; at < stop; at += stride) {
+            const Bytes *bytes = (const Bytes *)at;
+            sums -= (bytes[0] == '\n') + (bytes[1] == '\n') + (bytes[2] == '\n') + (bytes[3] == '\n');
         }
         for (size_t i = 0; i < sizeof(Bytes); i++)
             count += (guint8)sums[i];
     }
     for (; at < end; at++)
-        count += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+        count += *at == '\n';
+    for (at = text.data; at < end && (at = memchr(at, '\r', (size_t)(end - at))) != NULL; at++)
+        count += at + 1 == end || at[1] != '\n';
     return count;
 }
 
@@ -125,17 +128,22 @@ undouble(TlText text, TlArena *arena)
     return (TlText){copy, (size_t)(out - copy)};
 }
 
-/* Replaces cell, which starts with a quote, by its content. Returns where it stops, or NULL if it is not closed. */
-static const char *
-scan_quoted(TlCsvScanner *scanner, TlText *cell)
+/* Takes the padding and quotes off a cell. Returns where it stops, which quotes may put further on. */
+G_GNUC_NO_INLINE static const char *
+unwrap(TlCsvScanner *scanner, TlText *cell, TlCsvScanned *row)
 {
+    const char *stop = cell->data + cell->length;
+    *cell = trim(cell->data, stop);
+    if (cell->length == 0 || cell->data[0] != '"')
+        return stop;
     Quoted quoted = find_close(cell->data, scanner->end, scanner->delimiter);
-    if (quoted.close == NULL)
-        return NULL;
+    if (quoted.close == NULL) {
+        row->bad_quote = TRUE;
+        return tl_line_end(stop, scanner->end);
+    }
     const char *start = cell->data + 1;
-    gboolean may_span_lines = quoted.close >= cell->data + cell->length;
     *cell = scanner->verbatim ? (TlText){start, (size_t)(quoted.close - start)} : trim(start, quoted.close);
-    if (may_span_lines)
+    if (quoted.close > stop)
         scanner->line += tl_count_line_endings(*cell);
     if (quoted.doubled)
         *cell = undouble(*cell, scanner->arena);
@@ -151,20 +159,13 @@ tl_csv_scan(TlCsvScanner *scanner, TlText *cells, size_t capacity, TlCsvScanned 
     row->line = scanner->line;
     row->bad_quote = FALSE;
     for (const char *at = start;; at = stop + 1) {
+        TlText *cell = &cells[MIN(width, capacity)];
         stop = find_break(at, end, delimiter);
-        TlText cell = trim(at, stop);
-        if (G_UNLIKELY(cell.length > 0 && cell.data[0] == '"')) {
-            TlText quoted = cell;
-            if ((stop = scan_quoted(scanner, &quoted)) == NULL) {
-                row->bad_quote = TRUE;
-                stop = tl_line_end(at, end);
-            }
-            cell = quoted;
-        }
-        if (width < capacity)
-            cells[width] = cell;
+        *cell = (TlText){at, (size_t)(stop - at)};
+        if (stop > at && G_UNLIKELY((guchar)*at <= '"' || (guchar)stop[-1] <= ' '))
+            stop = unwrap(scanner, cell, row);
         width++;
-        content |= cell.length;
+        content |= cell->length;
         if (stop == end || *stop != delimiter)
             break;
     }

@@ -22,7 +22,7 @@ typedef struct {
     TlText original; /* Without its line ending. */
 } TlCsvScanned;
 
-/* Reads the row at scanner->at, which must be before the end. */
+/* Reads the row at scanner->at, which must be before the end. cells has room for one more than capacity. */
 void tl_csv_scan(TlCsvScanner *scanner, TlText *cells, size_t capacity, TlCsvScanned *row);
 
 /* The length of the rows at the start of text that more text could not change. */

@@ -69,7 +69,8 @@ parse_joined(TlJsonReader *reader, const TlText *texts, size_t count, TlJson *ro
     for (size_t i = 0; i < count; i++) {
         if (problems[i] != NULL)
             continue;
-        if (!tl_json_next(&members) || !tl_text_equal((TlText){reader->label + 2, KEY_LENGTH}, members.name))
+        if (!tl_json_next(&members) || members.name.length != KEY_LENGTH ||
+            memcmp(members.name.data, reader->label + 2, KEY_LENGTH) != 0)
             return tl_json_syntax_problem;
         roots[i] = members.value;
     }

@@ -53,7 +53,14 @@ tl_json_is_container(TlJson json)
     return tl_json_kind(json) == TL_JSON_OBJECT || tl_json_kind(json) == TL_JSON_ARRAY;
 }
 
-/* Of a string. */
+/* The word that follows a container's last. */
+static inline const guint64 *
+tl_json_after(TlJson container)
+{
+    return container.tape->words + (guint32)*container.word;
+}
+
+/* Of a string. The parser pads its strings, so 16 bytes can be read at the start of any. */
 static inline TlText
 tl_json_text(TlJson json)
 {
@@ -68,32 +75,38 @@ tl_json_text(TlJson json)
 typedef struct {
     TlText name; /* Empty in an array. */
     TlJson value;
-    const guint64 *next;
+    const guint64 *next, *end;
     gboolean named;
 } TlJsonItems;
 
 static inline TlJsonItems
 tl_json_items(TlJson container)
 {
-    return (TlJsonItems){{"", 0}, container, container.word + 1, tl_json_kind(container) == TL_JSON_OBJECT};
+    return (TlJsonItems){{"", 0},
+                         container,
+                         container.word + 1,
+                         tl_json_after(container) - 1,
+                         tl_json_kind(container) == TL_JSON_OBJECT};
 }
 
 static inline gboolean
 tl_json_next(TlJsonItems *items)
 {
-    items->value.word = items->next;
-    if (*items->next >> TL_JSON_KIND_SHIFT == (items->named ? '}' : ']'))
+    if (items->next == items->end)
         return FALSE;
+    items->value.word = items->next;
     if (items->named) {
         items->name = tl_json_text(items->value);
         items->value.word++;
     }
     TlJsonKind kind = tl_json_kind(items->value);
+    items->next = items->value.word + 1;
+    if (kind == TL_JSON_STRING)
+        return TRUE;
     if (tl_json_is_container(items->value))
-        items->next = items->value.tape->words + (guint32)*items->value.word;
+        items->next = tl_json_after(items->value);
     else
-        items->next =
-            items->value.word + 1 + (kind == TL_JSON_REAL || kind == TL_JSON_INTEGER || kind == TL_JSON_UNSIGNED);
+        items->next += kind == TL_JSON_REAL || kind == TL_JSON_INTEGER || kind == TL_JSON_UNSIGNED;
     return TRUE;
 }
 

@@ -19,7 +19,6 @@ struct TlDecoder {
     TlDecodeTo to; /* The caller's, where decoding's may lead through tl_alarms_give. */
     TlJsonReader *reader;
     TlJsonWalk walk;
-    TlJsonMemo memos[TL_FIELD_INPUTS_MAX];
     TlAvroFraming *framing;
     const TlAvroSchema *declared; /* That of the documents that are held. */
     GString *converted;
@@ -53,7 +52,7 @@ tl_decoder_new(const TlPlan *plan, const TlDecodeTo *to)
         decoding->to.records = give_alarms;
         decoding->to.user = decoder;
     }
-    decoder->walk = (TlJsonWalk){decoding, .arena = tl_arena_new(), .memos = decoder->memos};
+    decoder->walk = (TlJsonWalk){decoding, .scratch = g_string_new(NULL), .arena = tl_arena_new()};
     if (decoding->fields->programs[TL_PART_TAG] != NULL)
         decoder->walk.readings = tl_reading_batch_new(decoding);
     else
@@ -72,6 +71,7 @@ tl_decoder_free(TlDecoder *decoder)
         return;
     g_clear_pointer(&decoder->walk.readings, tl_reading_batch_free);
     g_clear_pointer(&decoder->walk.records, tl_record_batch_free);
+    g_string_free(decoder->walk.scratch, TRUE);
     tl_arena_free(decoder->walk.arena);
     tl_json_reader_free(decoder->reader);
     tl_avro_framing_free(decoder->framing);
@@ -126,7 +126,7 @@ decode_held(TlDecoder *decoder)
         tl_reading_batch_flush(decoder->walk.readings);
     else
         tl_record_batch_flush(decoder->walk.records);
-    memset(decoder->memos, 0, decoder->decoding.fields->input_count * sizeof *decoder->memos);
+    memset(decoder->walk.memos, 0, decoder->decoding.fields->input_count * sizeof *decoder->walk.memos);
     tl_arena_reset(decoder->walk.arena);
     tl_arena_reset(decoder->copies);
     decoder->held = decoder->held_bytes = 0;

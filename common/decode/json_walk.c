@@ -9,7 +9,7 @@ enum {
 /* An input's value so far. The lowest score wins: twice the rank of the name, and one more if it is from an enclosing
  * object. */
 typedef struct {
-    TlJson json;
+    const guint64 *word;
     const guint64 *member; /* The member of the object at hand through which it came. */
     guint score;
 } Held;
@@ -24,7 +24,7 @@ struct Scope {
 };
 
 typedef struct {
-    const TlJsonWalk *to;
+    TlJsonWalk *to;
     const TlFields *fields;
     const TlOrigin *origin;
     TlJson root;
@@ -32,7 +32,7 @@ typedef struct {
 } Walk;
 
 /* Of two members whose names differ only in case, the one spelled as in the task wins. */
-static gboolean
+G_GNUC_NO_INLINE static gboolean
 is_exact(const TlFields *fields, TlFieldUse use, TlText name)
 {
     TlText wanted = tl_text(fields->inputs[use.input].names[use.rank]);
@@ -40,45 +40,86 @@ is_exact(const TlFields *fields, TlFieldUse use, TlText name)
            memcmp(wanted.data + wanted.length - name.length, name.data, name.length) == 0;
 }
 
-static void
-collect(const TlFields *fields, const TlFieldTree *tree, TlJson container, const guint64 *member, Held *held)
+G_GNUC_NO_INLINE static const TlFieldBranch *
+search(const TlFieldTree *tree, TlText name)
 {
-    char index_text[TL_NUMBER_TEXT_MAX];
-    gint64 index = 0;
-    for (TlJsonItems items = tl_json_items(container); tl_json_next(&items);) {
-        TlText name = items.name;
-        if (!items.named) {
-            if (index == TL_COLUMNS_MAX)
-                return;
-            name = (TlText){index_text, (size_t)(tl_write_integer(index_text, index++) - index_text)};
-        }
-        guint32 number = tl_names_find(tree->names, name);
-        if (number == TL_NONE)
-            continue;
-        const TlFieldBranch *branch = &tree->branches[number];
-        const guint64 *top = member != NULL ? member : items.value.word;
-        for (guint i = 0; i < branch->use_count; i++) {
-            TlFieldUse use = branch->uses[i];
-            guint score = 2U * use.rank;
-            if (score < held[use.input].score || (score == held[use.input].score && is_exact(fields, use, name)))
-                held[use.input] = (Held){items.value, top, score};
-        }
-        if (branch->inside != NULL && tl_json_is_container(items.value))
-            collect(fields, branch->inside, items.value, top, held);
+    guint32 number = tl_names_find(tree->names, name);
+    return number != TL_NONE ? &tree->branches[number] : NULL;
+}
+
+static inline const TlFieldBranch *
+find_branch(TlKnownKey *keys, const TlFieldTree *tree, TlText name)
+{
+    static const char ones_then_zeros[32] = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
+    guint64 words[2], masks[2];
+    if (name.length > sizeof words)
+        return search(tree, name);
+    memcpy(words, name.data, sizeof words);
+    memcpy(masks, ones_then_zeros + sizeof words - name.length, sizeof masks);
+    guint64 low = words[0] & masks[0], high = words[1] & masks[1];
+    TlKnownKey *known = &keys[((low ^ high ^ (guintptr)tree) * 0x9e3779b97f4a7c15U) >> (64 - TL_KNOWN_KEY_BITS)];
+    if (G_UNLIKELY(known->words[0] != low || known->words[1] != high || known->length != name.length ||
+                   known->tree != tree))
+        *known = (TlKnownKey){{low, high}, name.length, tree, search(tree, name)};
+    return known->branch;
+}
+
+static void collect(const Walk *walk, const TlFieldTree *tree, TlJson container, const guint64 *member, Held *held);
+
+static inline void
+collect_item(const Walk *walk, const TlFieldBranch *branch, TlText name, TlJson value, const guint64 *member,
+             Held *held)
+{
+    member = member != NULL ? member : value.word;
+    for (const TlFieldUse *use = branch->uses, *end = use + branch->use_count; use < end; use++) {
+        guint score = 2U * use->rank;
+        Held *best = &held[use->input];
+        if (G_LIKELY(score < best->score) || (score == best->score && is_exact(walk->fields, *use, name)))
+            *best = (Held){value.word, member, score};
+    }
+    if (branch->inside != NULL && tl_json_is_container(value))
+        collect(walk, branch->inside, value, member, held);
+}
+
+/* An array's elements are named by their places, from 0. */
+G_GNUC_NO_INLINE static void
+collect_elements(const Walk *walk, const TlFieldTree *tree, TlJson array, const guint64 *member, Held *held)
+{
+    char digits[TL_NUMBER_TEXT_MAX];
+    TlJsonItems items = tl_json_items(array);
+    for (gint64 index = 0; index < TL_COLUMNS_MAX && tl_json_next(&items); index++) {
+        TlText name = {digits, (size_t)(tl_write_integer(digits, index) - digits)};
+        const TlFieldBranch *branch = search(tree, name);
+        if (branch != NULL)
+            collect_item(walk, branch, name, items.value, member, held);
+    }
+}
+
+static void
+collect(const Walk *walk, const TlFieldTree *tree, TlJson container, const guint64 *member, Held *held)
+{
+    const TlJsonTape tape = *container.tape; /* A copy that the compiler knows no store can change. */
+    TlJsonItems items = tl_json_items((TlJson){container.word, &tape});
+    if (!items.named) {
+        collect_elements(walk, tree, container, member, held);
+        return;
+    }
+    TlKnownKey *keys = walk->to->keys;
+    while (tl_json_next(&items)) {
+        const TlFieldBranch *branch = find_branch(keys, tree, items.name);
+        if (branch != NULL)
+            collect_item(walk, branch, items.name, (TlJson){items.value.word, container.tape}, member, held);
     }
 }
 
 static TlValue
-join_members(TlJson json, TlArena *arena)
+join_members(TlJson json, GString *joined, TlArena *arena)
 {
-    if (!tl_json_is_container(json))
-        return tl_json_value(json, arena);
-    g_autoptr(GString) joined = g_string_sized_new(64);
+    g_string_truncate(joined, 0);
     for (TlJsonItems items = tl_json_items(json); tl_json_next(&items);)
         tl_value_append(g_string_append_c(joined, '.'), tl_json_value(items.value, arena));
-    return joined->len == 0
-               ? TL_NULL_VALUE
-               : tl_string((TlText){tl_arena_copy(arena, joined->str + 1, joined->len - 1), joined->len - 1});
+    return joined->len == 0 ? TL_NULL_VALUE
+                            : tl_value_keep(tl_string((TlText){joined->str + 1, joined->len - 1}), arena);
 }
 
 static inline TlItem
@@ -87,20 +128,15 @@ next_item(Walk *walk, TlJson json)
     return (TlItem){walk->origin, json.word == walk->root.word ? (TlJson){0} : json, walk->items++};
 }
 
-/* An input that is no scalar is written out as text. Items share it, as they do the rest of what encloses them. */
-static inline TlValue
-input_value(Walk *walk, guint input, TlJson json)
+/* Many items may share it, so it is written out once. */
+G_GNUC_NO_INLINE static TlValue
+container_value(Walk *walk, guint input, TlJson json)
 {
-    if (json.word == NULL)
-        return TL_ABSENT_VALUE;
-    if (G_LIKELY(!tl_json_is_container(json)))
-        return tl_json_value(json, NULL);
     TlJsonMemo *memo = &walk->to->memos[input];
-    if (memo->word != json.word) {
-        TlArena *arena = walk->to->arena;
-        *memo = (TlJsonMemo){json.word,
-                             walk->fields->inputs[input].joins ? join_members(json, arena) : tl_json_keep(json, arena)};
-    }
+    TlArena *arena = walk->to->arena;
+    if (memo->word != json.word)
+        *memo = (TlJsonMemo){json.word, walk->fields->inputs[input].joins ? join_members(json, walk->to->scratch, arena)
+                                                                          : tl_json_keep(json, arena)};
     return memo->value;
 }
 
@@ -108,15 +144,21 @@ static inline void
 add_reading(Walk *walk, const Scope *scope)
 {
     TlReadingBatch *batch = walk->to->readings;
+    const TlFields *fields = walk->fields;
+    const Held *held = scope->held;
     size_t row = tl_reading_batch_add(batch, next_item(walk, scope->json));
-    for (guint i = 0; i < walk->fields->input_count; i++) {
-        TlFieldKind kind = walk->fields->inputs[i].kind;
-        if (kind == TL_FIELD_NAMED)
-            batch->columns[i][row] = input_value(walk, i, scope->held[i].json);
-        else if (kind == TL_FIELD_ITEM_NAME)
-            batch->columns[i][row] = scope->name.length > 0 ? tl_string(scope->name) : TL_ABSENT_VALUE;
-        else if (kind == TL_FIELD_ITEM_VALUE)
-            batch->columns[i][row] = input_value(walk, i, scope->json);
+    for (guint i = 0, count = fields->input_count; i < count; i++) {
+        TlValue *cell = &batch->columns[i][row];
+        TlJson json = {held[i].word, scope->json.tape};
+        if (json.word == NULL && fields->inputs[i].kind == TL_FIELD_ITEM_VALUE)
+            json = scope->json;
+        if (json.word == NULL)
+            *cell = fields->inputs[i].kind == TL_FIELD_ITEM_NAME && scope->name.length > 0 ? tl_string(scope->name)
+                                                                                           : TL_ABSENT_VALUE;
+        else if (tl_json_kind(json) != TL_JSON_STRING && tl_json_is_container(json))
+            *cell = container_value(walk, i, json);
+        else
+            *cell = tl_json_value(json, NULL);
     }
 }
 
@@ -133,7 +175,7 @@ set_fields(TlRecordBatch *batch, const Scope *scope, const Scope *inner)
             tl_record_batch_set(batch, items.name, tl_json_value(items.value, tl_record_batch_arena(batch)));
 }
 
-static void
+G_GNUC_NO_INLINE static void
 add_record(Walk *walk, const Scope *scope, const Scope *around)
 {
     TlRecordBatch *batch = walk->to->records;
@@ -179,7 +221,7 @@ visit_items(Walk *walk, const Scope *scope, TlJson container, guint step)
             visit(walk, &around, items.value, items.named ? items.name : scope->name, step);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 take_step(Walk *walk, const Scope *scope, guint number)
 {
     const TlEachStep *step = &walk->fields->steps[number];
@@ -226,10 +268,10 @@ visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step)
     }
     Held held[fields->input_count + 1];
     for (guint i = 0; i < fields->input_count; i++)
-        held[i] = outer != NULL ? (Held){outer->held[i].json, NULL, outer->held[i].score | 1} : (Held){.score = UNSET};
+        held[i] = outer != NULL ? (Held){outer->held[i].word, NULL, outer->held[i].score | 1} : (Held){.score = UNSET};
     Scope scope = {outer, json, name, held};
     if (walk->to->readings != NULL && tl_json_is_container(json))
-        collect(fields, fields->tree, json, NULL, held);
+        collect(walk, fields->tree, json, NULL, held);
 
     if (step < fields->step_count)
         take_step(walk, &scope, step);
@@ -240,7 +282,7 @@ visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step)
 }
 
 void
-tl_json_walk(const TlJsonWalk *to, const TlOrigin *origin, TlJson root)
+tl_json_walk(TlJsonWalk *to, const TlOrigin *origin, TlJson root)
 {
     Walk walk = {to, to->decoding->fields, origin, root, 0};
     if (tl_json_kind(root) == TL_JSON_NULL)

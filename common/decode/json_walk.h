@@ -10,13 +10,28 @@ typedef struct {
     TlValue value;
 } TlJsonMemo;
 
+/* Messages repeat a few short keys, so it pays to remember what each one is. */
+enum {
+    TL_KNOWN_KEY_BITS = 7
+};
+
+typedef struct {
+    guint64 words[2]; /* The key's bytes, and then zeros. */
+    size_t length;
+    const TlFieldTree *tree;
+    const TlFieldBranch *branch;
+} TlKnownKey;
+
 typedef struct {
     TlDecoding *decoding;
     TlReadingBatch *readings; /* One of these two is NULL. */
     TlRecordBatch *records;
+    GString *scratch;
     /* Before the next parse, flush the batch and then clear these two. */
     TlArena *arena;
-    TlJsonMemo *memos; /* By input. */
+    TlJsonMemo memos[TL_FIELD_INPUTS_MAX];
+
+    TlKnownKey keys[1 << TL_KNOWN_KEY_BITS]; /* Zero at first. */
 } TlJsonWalk;
 
-void tl_json_walk(const TlJsonWalk *walk, const TlOrigin *origin, TlJson root);
+void tl_json_walk(TlJsonWalk *walk, const TlOrigin *origin, TlJson root);

@@ -5,6 +5,7 @@
 
 enum {
     MICROSECOND_DIGITS = 6,
+    EPOCH_DIGITS_MAX = 19,
     DATE_TEXT_MAX = 80
 };
 
@@ -31,28 +32,45 @@ read_epoch(const TlFields *fields, gint64 whole, TlText fraction, TlSpelledTime 
     return NULL;
 }
 
+/* Adds eight digits at once, in pairs, then fours. FALSE if they are not all digits. */
+static inline gboolean
+take_eight_digits(const char *text, guint64 *number)
+{
+    guint64 word;
+    memcpy(&word, text, sizeof word);
+    word = GUINT64_FROM_LE(word) ^ 0x3030303030303030U;
+    if (((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U) != 0)
+        return FALSE;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    *number = *number * 100000000 + (guint32)(word * 10000 + (word >> 32));
+    return TRUE;
+}
+
 /* Digits, perhaps with decimals. */
 static inline gboolean
 split_epoch(TlText text, gint64 *whole, TlText *fraction)
 {
-    if (text.length > 4 && text.data[4] == '-')
+    guint64 number = 0;
+    size_t point = text.length >= 8 && take_eight_digits(text.data, &number) ? 8 : 0;
+    for (; point < text.length && (guchar)(text.data[point] - '0') <= 9; point++)
+        number = number * 10 + (guchar)(text.data[point] - '0');
+    if (point == 0 || point > EPOCH_DIGITS_MAX || number > G_MAXINT64)
         return FALSE;
+    *whole = (gint64)number;
     *fraction = (TlText){"", 0};
-    if (tl_parse_integer(text.data, text.length, whole))
+    if (point == text.length)
         return TRUE;
-    size_t point = 0;
-    while (point < text.length && g_ascii_isdigit(text.data[point]))
-        point++;
-    if (point == text.length || (text.data[point] != '.' && text.data[point] != ','))
+    if (text.data[point] != '.' && text.data[point] != ',')
         return FALSE;
     *fraction = (TlText){text.data + point + 1, text.length - point - 1};
     for (size_t i = 0; i < fraction->length; i++)
         if (!g_ascii_isdigit(fraction->data[i]))
             return FALSE;
-    return tl_parse_integer(text.data, point, whole);
+    return TRUE;
 }
 
-static const char *
+G_GNUC_NO_INLINE static const char *
 read_real_epoch(const TlFields *fields, double real, TlSpelledTime *time)
 {
     char text[TL_NUMBER_TEXT_MAX];
@@ -66,7 +84,7 @@ read_real_epoch(const TlFields *fields, double real, TlSpelledTime *time)
 }
 
 /* 03/04/2026 or 3.4.26, and then any time of day. Only those who put the day first write dots. */
-static const char *
+G_GNUC_NO_INLINE static const char *
 read_numeric_date(const TlFileOrder *order, TlText text, TlSpelledTime *time)
 {
     TlScan scan = {text.data, text.data + text.length};
@@ -126,6 +144,8 @@ read_time_text(const TlFields *fields, const TlFileOrder *order, TlText text, Tl
     text = tl_text_trim(text);
     if (!tl_parse_double(text.data, text.length, &real))
         return read_numeric_date(order, text, time);
+    if (tl_parse_integer(text.data, text.length, &whole))
+        return read_epoch(fields, whole, (TlText){"", 0}, time);
     /* A spreadsheet shows a long number as 1.76723E+12, and saves no more digits than it shows. */
     return text.length < strlen("1.767225600E+9")
                ? "has lost digits to a spreadsheet: export the column as whole numbers"
@@ -208,18 +228,20 @@ parse_hexadecimal(TlText text, gint64 *code)
 static inline gboolean
 starts_with(TlText text, const char *word, size_t length)
 {
+    guint64 start = 0, wanted = 0, lower = 0;
     if (text.length < length)
         return FALSE;
-    for (size_t i = 0; i < length; i++)
-        if ((text.data[i] | 0x20) != word[i])
-            return FALSE;
-    return TRUE;
+    memcpy(&start, text.data, length);
+    memcpy(&wanted, word, length);
+    memset(&lower, 0x20, length);
+    return (start | lower) == wanted;
 }
 
-#define STARTS_WITH(text, word) starts_with(text, word, sizeof word - 1)
+/* Eight letters are enough to know a word by. */
+#define STARTS_WITH(text, word) starts_with(text, word, MIN(sizeof word - 1, sizeof(guint64)))
 
-static const char *
-read_quality_text(const TlFields *fields, TlText text, TlQuality *quality)
+static inline gboolean
+read_quality_word(TlText text, TlQuality *quality)
 {
     if (STARTS_WITH(text, "good") || text.length == 0 || STARTS_WITH(text, "ok") || STARTS_WITH(text, "true"))
         *quality = TL_GOOD;
@@ -227,33 +249,39 @@ read_quality_text(const TlFields *fields, TlText text, TlQuality *quality)
         *quality = TL_BAD;
     else if (STARTS_WITH(text, "uncertain") || STARTS_WITH(text, "questionable"))
         *quality = TL_UNCERTAIN;
-    else {
-        TlText plain = tl_text_trim(text);
-        const char *bracket = memrchr(text.data, '(', text.length - 1);
-        gint64 code;
-        if (plain.length < text.length)
-            return read_quality_text(fields, plain, quality);
-        if (tl_parse_integer(text.data, text.length, &code) || parse_hexadecimal(text, &code))
-            return read_code(fields->quality_codes, code, quality);
-        /* Telegraf ends a sentence with the OPC UA code in brackets. */
-        if (bracket != NULL &&
-            parse_hexadecimal((TlText){bracket + 1, (size_t)(text.data + text.length - bracket - 2)}, &code))
-            return read_code(TL_CODES_OPC_UA, code, quality);
-        return not_a_quality;
-    }
-    return NULL;
+    else
+        return FALSE;
+    return TRUE;
+}
+
+G_GNUC_NO_INLINE static const char *
+read_other_quality(const TlFields *fields, TlValue value, TlQuality *quality)
+{
+    if (value.type != TL_STRING)
+        return tl_type_is_number(value.type) && tl_value_convert(&value, TL_INT64, NULL, NULL)
+                   ? read_code(fields->quality_codes, value.integer, quality)
+                   : not_a_quality;
+    TlText text = tl_text_trim(tl_value_text(value));
+    gint64 code;
+    if (read_quality_word(text, quality))
+        return NULL;
+    if (tl_parse_integer(text.data, text.length, &code) || parse_hexadecimal(text, &code))
+        return read_code(fields->quality_codes, code, quality);
+    /* Telegraf ends a sentence with the OPC UA code in brackets. */
+    const char *bracket = memrchr(text.data, '(', text.length - 1);
+    if (bracket != NULL &&
+        parse_hexadecimal((TlText){bracket + 1, (size_t)(text.data + text.length - bracket - 2)}, &code))
+        return read_code(TL_CODES_OPC_UA, code, quality);
+    return not_a_quality;
 }
 
 const char *
 tl_read_quality(const TlFields *fields, TlValue value, TlQuality *quality)
 {
-    if (value.type == TL_STRING)
-        return read_quality_text(fields, tl_value_text(value), quality);
-    if (tl_is_null(value) || value.type == TL_BOOLEAN) {
-        *quality = value.type == TL_BOOLEAN && !value.integer ? TL_BAD : TL_GOOD;
+    if (value.type == TL_STRING && read_quality_word(tl_value_text(value), quality))
         return NULL;
-    }
-    if (!tl_type_is_number(value.type) || !tl_value_convert(&value, TL_INT64, NULL, NULL))
-        return not_a_quality;
-    return read_code(fields->quality_codes, value.integer, quality);
+    if (!tl_is_null(value) && value.type != TL_BOOLEAN)
+        return read_other_quality(fields, value, quality);
+    *quality = value.type == TL_BOOLEAN && !value.integer ? TL_BAD : TL_GOOD;
+    return NULL;
 }

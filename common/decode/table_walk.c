@@ -7,16 +7,24 @@ enum {
     COLUMNS_LISTED = 30
 };
 
+typedef struct {
+    TlValue *input;
+    guint column;
+} Feed;
+
 struct TlTableWalk {
     TlDecoding *decoding;
     TlReadingBatch *readings;
     TlRecordBatch *records;
     TlTable table;
     TlText *names;
-    int columns[TL_FIELD_INPUTS_MAX]; /* By input; -1 where it is no column. */
-    gboolean *is_item;                /* By column, in a wide table. */
+    Feed feeds[TL_FIELD_INPUTS_MAX]; /* The inputs that are columns. */
+    guint feed_count;
+    TlValue *item_inputs[TL_FIELD_INPUTS_MAX]; /* Those that are [$name], and then those that are [$value]. */
+    guint name_count, item_count;
+    gboolean *is_item; /* By column, in a wide table. */
     TlArena *origins;
-    guint held;
+    TlOrigin *next_origin, *origins_end;
     guint32 items; /* Within the origin, on a topic, where rows have no line to tell them apart. */
     gboolean started;
 };
@@ -52,6 +60,15 @@ report_missing(const TlTable *table, const TlFields *fields, const TlFieldInput 
         table->layout != NULL ? ". If that is not the header, set \"header_row\", \"columns\" or \"delimiter\"" : "");
 }
 
+static void
+add_item_inputs(TlTableWalk *walk, TlFieldKind kind)
+{
+    const TlFields *fields = walk->decoding->fields;
+    for (guint i = 0; i < fields->input_count; i++)
+        if (fields->inputs[i].kind == kind)
+            walk->item_inputs[walk->item_count++] = walk->readings->columns[i];
+}
+
 static gboolean
 bind_columns(TlTableWalk *walk, GError **error)
 {
@@ -60,12 +77,19 @@ bind_columns(TlTableWalk *walk, GError **error)
         walk->is_item[column] = TRUE;
     for (guint i = 0; i < fields->input_count; i++) {
         const TlFieldInput *input = &fields->inputs[i];
-        walk->columns[i] = input->kind == TL_FIELD_NAMED ? find_column(&walk->table, input) : -1;
-        if (walk->columns[i] >= 0)
-            walk->is_item[walk->columns[i]] = FALSE;
-        else if (input->kind == TL_FIELD_NAMED && !input->optional)
+        int column = input->kind == TL_FIELD_NAMED ? find_column(&walk->table, input) : -1;
+        if (column >= 0) {
+            walk->is_item[column] = FALSE;
+            walk->feeds[walk->feed_count++] = (Feed){walk->readings->columns[i], (guint)column};
+        } else if (input->kind == TL_FIELD_NAMED && !input->optional) {
             return report_missing(&walk->table, fields, input, error);
+        }
+        for (size_t row = 0; column < 0 && row < TL_READING_BATCH; row++)
+            walk->readings->columns[i][row] = TL_ABSENT_VALUE;
     }
+    add_item_inputs(walk, TL_FIELD_ITEM_NAME);
+    walk->name_count = walk->item_count;
+    add_item_inputs(walk, TL_FIELD_ITEM_VALUE);
     return TRUE;
 }
 
@@ -114,7 +138,6 @@ flush(TlTableWalk *walk)
     else
         tl_record_batch_flush(walk->records);
     tl_arena_reset(walk->origins);
-    walk->held = 0;
 }
 
 void
@@ -131,7 +154,7 @@ tl_table_walk_end(TlTableWalk *walk)
 }
 
 /* Times stay text, to be read like those of any other source. A number that is not finite is null. */
-static TlValue
+G_GNUC_NO_INLINE static TlValue
 typed_cell(TlText cell, TlType type)
 {
     TlValue value = tl_string(cell);
@@ -145,25 +168,29 @@ typed_cell(TlText cell, TlType type)
 static inline TlValue
 cell_value(const TlTableWalk *walk, const TlText *cells, guint column)
 {
-    return walk->table.types == NULL ? tl_string(cells[column]) : typed_cell(cells[column], walk->table.types[column]);
+    return G_LIKELY(walk->table.types == NULL) ? tl_string(cells[column])
+                                               : typed_cell(cells[column], walk->table.types[column]);
 }
 
-/* item is a wide table's column, or -1. */
-static inline void
-add_reading(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells, int item)
+static inline size_t
+add_reading(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
 {
-    const TlFields *fields = walk->decoding->fields;
     size_t row = tl_reading_batch_add(walk->readings, (TlItem){origin, {0}, walk->items++});
-    for (guint i = 0; i < fields->input_count; i++) {
-        TlValue *input = &walk->readings->columns[i][row];
-        if (walk->columns[i] >= 0)
-            *input = cell_value(walk, cells, (guint)walk->columns[i]);
-        else if (item >= 0 && fields->inputs[i].kind == TL_FIELD_ITEM_NAME)
-            *input = tl_string(walk->names[item]);
-        else if (item >= 0 && fields->inputs[i].kind == TL_FIELD_ITEM_VALUE)
-            *input = cell_value(walk, cells, (guint)item);
-        else
-            *input = TL_ABSENT_VALUE;
+    for (const Feed *feed = walk->feeds, *end = feed + walk->feed_count; feed < end; feed++)
+        feed->input[row] = cell_value(walk, cells, feed->column);
+    return row;
+}
+
+static void
+add_wide_row(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
+{
+    for (guint column = 0; column < walk->table.count; column++) {
+        if (!walk->is_item[column] || cells[column].length == 0)
+            continue;
+        size_t row = add_reading(walk, origin, cells);
+        for (guint i = 0; i < walk->item_count; i++)
+            walk->item_inputs[i][row] =
+                i < walk->name_count ? tl_string(walk->names[column]) : cell_value(walk, cells, column);
     }
 }
 
@@ -181,23 +208,24 @@ add_record(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
 static inline TlOrigin *
 new_origin(TlTableWalk *walk)
 {
-    if (walk->held++ == ROWS_HELD && !(walk->records != NULL && walk->decoding->plan->collects))
-        flush(walk);
-    return tl_arena_array(walk->origins, TlOrigin, 1);
+    if (walk->next_origin == walk->origins_end) {
+        if (!walk->decoding->plan->collects)
+            flush(walk);
+        walk->next_origin = tl_arena_array(walk->origins, TlOrigin, ROWS_HELD);
+        walk->origins_end = walk->next_origin + ROWS_HELD;
+    }
+    return walk->next_origin++;
 }
 
 static inline void
 add_row(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
 {
-    if (walk->records != NULL) {
+    if (walk->records != NULL)
         add_record(walk, origin, cells);
-    } else if (!walk->decoding->fields->wide) {
-        add_reading(walk, origin, cells, -1);
-    } else {
-        for (guint column = 0; column < walk->table.count; column++)
-            if (walk->is_item[column] && cells[column].length > 0)
-                add_reading(walk, origin, cells, (int)column);
-    }
+    else if (walk->decoding->fields->wide)
+        add_wide_row(walk, origin, cells);
+    else
+        add_reading(walk, origin, cells);
 }
 
 void
