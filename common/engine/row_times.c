@@ -9,6 +9,12 @@
 typedef unsigned __int128 Due;
 #define NEVER (~(Due)0)
 
+/* For "on": a series that gives rows, at its next reading. Those of one match lie together in memory. */
+typedef struct {
+    TlTime next;
+    guint32 tag, place;
+} Trigger;
+
 struct TlRowTimes {
     const TlPlan *plan;
     guint32 *hints; /* By tag. */
@@ -18,8 +24,10 @@ struct TlRowTimes {
     TlTime now, following; /* The last grid time taken, and the one after it. */
 
     size_t capacity;
-    TlTime *awake_until; /* By member: it has a row at every grid time up to here. */
-    Due *queue;          /* A ring. */
+    TlTime *awake_until;   /* By member: it has a row at every grid time up to here. */
+    size_t *first_trigger; /* By member, and one more. */
+    GArray *triggers;
+    Due *queue; /* A ring. */
     size_t queue_head, queue_count;
     Due last_queued;
     Due *heap;
@@ -31,6 +39,7 @@ tl_row_times_new(const TlPlan *plan)
 {
     TlRowTimes *agenda = g_new0(TlRowTimes, 1);
     agenda->plan = plan;
+    agenda->triggers = g_array_new(FALSE, FALSE, sizeof(Trigger));
     agenda->hints = g_new0(guint32, tl_names_count(plan->matches->tags));
     return agenda;
 }
@@ -42,6 +51,8 @@ tl_row_times_free(TlRowTimes *agenda)
         return;
     g_free(agenda->hints);
     g_free(agenda->awake_until);
+    g_free(agenda->first_trigger);
+    g_array_unref(agenda->triggers);
     g_free(agenda->queue);
     g_free(agenda->heap);
     g_free(agenda);
@@ -118,10 +129,49 @@ tl_readings_around(const TlPlan *plan, const TlSlice *slice, guint32 match, TlTi
     return around;
 }
 
-static TlWindow
-readings_around(TlRowTimes *agenda, guint32 member, TlTime time)
+static inline void
+aim(Trigger *trigger, const TlSeries *series, size_t place)
 {
-    return tl_readings_around(agenda->plan, agenda->slice, agenda->matches.numbers[member], time, agenda->hints);
+    trigger->place = (guint32)place;
+    trigger->next = place < series->count ? series->points[place].time : TL_TIME_MAX;
+    if (place + 4 < series->count)
+        __builtin_prefetch(&series->points[place + 4]);
+}
+
+/* Moves the member's triggers that stand at time to their next readings, and gives the earliest of all. */
+static inline TlTime
+next_reading(TlRowTimes *agenda, guint32 member, TlTime time)
+{
+    TlTime next = TL_TIME_MAX;
+    for (size_t i = agenda->first_trigger[member]; i < agenda->first_trigger[member + 1]; i++) {
+        Trigger *trigger = &g_array_index(agenda->triggers, Trigger, i);
+        if (trigger->next == time)
+            aim(trigger, &agenda->slice->series[trigger->tag], trigger->place + 1);
+        next = MIN(next, trigger->next);
+    }
+    return next;
+}
+
+/* Leaves out the series that have no reading from from to the end. */
+static void
+add_triggers(TlRowTimes *agenda, guint32 member, TlTime from)
+{
+    const TlPlan *plan = agenda->plan;
+    const TlFill *fills = tl_matches_fill(plan->matches, agenda->matches.numbers[member], 0);
+    agenda->first_trigger[member] = agenda->triggers->len;
+    for (guint slot = 0; slot < plan->matches->slot_count; slot++) {
+        for (guint32 i = 0; plan->timeline->triggers[slot] && i < fills[slot].count; i++) {
+            Trigger trigger = {.tag = fills[slot].members[i].tag};
+            if (trigger.tag == TL_NONE)
+                continue;
+            const TlSeries *series = &agenda->slice->series[trigger.tag];
+            aim(&trigger, series, tl_series_seek(series, agenda->hints[trigger.tag], from - 1));
+            agenda->hints[trigger.tag] = trigger.place;
+            if (trigger.next < agenda->end)
+                g_array_append_val(agenda->triggers, trigger);
+        }
+    }
+    agenda->first_trigger[member + 1] = agenda->triggers->len;
 }
 
 /* The member's first row at or after time, which is on the grid. */
@@ -130,7 +180,8 @@ first_grid_row(TlRowTimes *agenda, guint32 member, TlTime time)
 {
     const TlTimeline *timeline = agenda->plan->timeline;
     while (time < agenda->end) {
-        TlWindow around = readings_around(agenda, member, time);
+        TlWindow around =
+            tl_readings_around(agenda->plan, agenda->slice, agenda->matches.numbers[member], time, agenda->hints);
         if (around.from > TL_TIME_MIN && time - around.from <= timeline->max_gap) {
             agenda->awake_until[member] = around.from + timeline->max_gap;
             return time;
@@ -151,6 +202,7 @@ make_room(TlRowTimes *agenda, size_t members)
         return;
     agenda->capacity = (size_t)1 << g_bit_storage(members);
     agenda->awake_until = g_renew(TlTime, agenda->awake_until, agenda->capacity);
+    agenda->first_trigger = g_renew(size_t, agenda->first_trigger, agenda->capacity + 1);
     agenda->queue = g_renew(Due, agenda->queue, agenda->capacity);
     agenda->heap = g_renew(Due, agenda->heap, agenda->capacity);
 }
@@ -169,8 +221,11 @@ tl_row_times_start(TlRowTimes *agenda, const TlSlice *slice, TlMatchSet matches,
     if (window.from >= agenda->end)
         return;
     if (timeline->kind == TL_ROWS_ON) {
-        for (guint32 member = 0; member < matches.count; member++)
-            wait_for(agenda, member, readings_around(agenda, member, window.from - 1).to);
+        g_array_set_size(agenda->triggers, 0);
+        for (guint32 member = 0; member < matches.count; member++) {
+            add_triggers(agenda, member, window.from);
+            wait_for(agenda, member, next_reading(agenda, member, window.from - 1));
+        }
         return;
     }
     agenda->following =
@@ -186,7 +241,7 @@ row_after(TlRowTimes *agenda, guint32 member, TlTime time)
 {
     const TlTimeline *timeline = agenda->plan->timeline;
     if (timeline->kind == TL_ROWS_ON)
-        return readings_around(agenda, member, time).to;
+        return next_reading(agenda, member, time);
     if (time != agenda->now) {
         agenda->now = time;
         agenda->following = tl_grid_next(timeline->zone, timeline->every, time);
