@@ -28,6 +28,8 @@ struct TlStore {
     GArray *changed;    /* The tags whose series is out of date. */
     guint8 *is_changed; /* By tag. */
     GArray *disorders;
+    double share;       /* See tl_store_expect. */
+    float *first_share; /* By tag: the share when its first reading came. */
     TlArena *texts;
     gboolean has_text;
     size_t capacity; /* Of all tracks, in points. */
@@ -72,6 +74,7 @@ tl_store_free(TlStore *store)
     g_free(store->tracks);
     g_free(store->series);
     g_free(store->is_changed);
+    g_free(store->first_share);
     g_array_unref(store->changed);
     g_array_unref(store->disorders);
     tl_arena_free(store->texts);
@@ -87,6 +90,7 @@ tl_store_widen(TlStore *store, guint32 tag_count)
     store->tracks = g_renew(Track, store->tracks, tag_count);
     store->series = g_renew(TlSeries, store->series, tag_count);
     store->is_changed = g_renew(guint8, store->is_changed, tag_count);
+    store->first_share = g_renew(float, store->first_share, tag_count);
     for (guint32 tag = store->tag_count; tag < tag_count; tag++) {
         store->tracks[tag] = (Track){.last = TL_TIME_MIN};
         store->series[tag] = (TlSeries){0};
@@ -111,6 +115,29 @@ resize(TlStore *store, guint32 tag, size_t first, size_t count, size_t capacity)
         memcpy(track->positions, old.positions + first, count * sizeof(TlPosition));
     free_track(&old, tag);
     store->capacity += capacity - old.capacity;
+}
+
+void
+tl_store_expect(TlStore *store, double share)
+{
+    store->share = share;
+}
+
+/* Small steps waste little but copy much. So a tag that has been coming all along, and will probably go on, takes a few
+ * large ones that end just above its likely size. */
+static size_t
+next_capacity(TlStore *store, guint32 tag, size_t count)
+{
+    if (count == 0)
+        store->first_share[tag] = (float)store->share;
+    if (count < DOUBLING_POINTS)
+        return count + MAX(count, 2);
+    if (store->share <= 4 * store->first_share[tag])
+        return count + count / 4;
+    double capacity = (double)count / store->share * 1.03;
+    while (capacity > 5 * (double)count)
+        capacity /= 4;
+    return MAX((size_t)capacity, count + count / 8);
 }
 
 /* A state is reported again and again, so a text that equals the one before it is shared. */
@@ -142,7 +169,7 @@ add_one(TlStore *store, const TlReading *reading)
     Track *track = &store->tracks[reading->tag];
     size_t count = track->count;
     if (G_UNLIKELY(count == track->capacity))
-        resize(store, reading->tag, 0, count, count + MAX(count < DOUBLING_POINTS ? count : count / 4, 2));
+        resize(store, reading->tag, 0, count, next_capacity(store, reading->tag, count));
     if (G_UNLIKELY(!store->is_changed[reading->tag])) {
         store->is_changed[reading->tag] = TRUE;
         g_array_append_val(store->changed, reading->tag);
@@ -157,7 +184,6 @@ add_one(TlStore *store, const TlReading *reading)
 
     track->points[count] = tl_point_new(reading, count > 0 ? &track->points[count - 1] : NULL, store->texts);
     store->has_text |= reading->value.type == TL_STRING;
-    __builtin_prefetch(track->points + count + 4, 1);
     if (store->keep_positions)
         track->positions[count] = reading->position;
     track->count++;

@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlStore, tl_store_free)
 /* Copies the readings and their text. */
 void tl_store_add(TlStore *store, const TlReading *readings, size_t count);
 
+/* A hint for sizing: with the next batch, the store will have about this share, up to 1, of all that is to come. */
+void tl_store_expect(TlStore *store, double share);
+
 /* Makes room for tags that were numbered after the store was made. */
 void tl_store_widen(TlStore *store, guint32 tag_count);
 

@@ -37,6 +37,7 @@ struct Gathering {
 typedef struct {
     size_t count;
     guint32 tag_count;
+    double share_read;
     TlReading readings[];
 } Batch;
 
@@ -102,6 +103,8 @@ store_batch(void *user, void *data, GError **error)
     if (gathering->tags == NULL && batch->tag_count > TAGS_MAX)
         return tl_fail(error, TL_ERROR_FATAL, "the source has more than %d tags; narrow source.points", TAGS_MAX);
     widen(gathered, batch->tag_count);
+    if (gathered->spill == NULL && batch->share_read > 0)
+        tl_store_expect(gathered->store, batch->share_read);
     tl_store_add(gathered->store, batch->readings, batch->count);
     gathering->runner->progress.readings += batch->count;
     gathering->unspilled += batch->count;
@@ -132,6 +135,7 @@ send_readings(void *user, const TlReading *readings, size_t count)
     size_t bytes = sizeof(Batch) + count * sizeof(TlReading) + text_bytes;
     Batch *batch = g_malloc(bytes);
     batch->count = count;
+    batch->share_read = gatherer->hand->share_read;
     batch->tag_count = last_tag + 1;
     char *room = mempcpy(batch->readings, readings, count * sizeof(TlReading));
     for (size_t i = 0; text_bytes > 0 && i < count; i++) {

@@ -85,14 +85,16 @@ typedef struct {
     TlRunner *runner;
     void (*prepare)(void *user, TlHand *hand, TlDecodeTo *to);
     void *user;
-    gint pieces; /* Atomic: how many have been asked for. */
+    GMutex lock;
+    gboolean stopped_early;
+    guint pieces; /* How many have been asked for. */
 } Reading;
 
 static gboolean
 has_read_enough(Reading *reading)
 {
     const TlRunOptions *options = reading->runner->options;
-    guint asked = (guint)g_atomic_int_add(&reading->pieces, 1);
+    guint asked = reading->pieces++;
     if (options->enough_pieces > 0 && asked >= options->enough_pieces && g_atomic_int_get(&reading->runner->found))
         return TRUE;
     return options->read_for > 0 && asked > 0 && g_get_monotonic_time() - reading->runner->started > options->read_for;
@@ -104,19 +106,19 @@ take_piece(void *user, TlLane *lane, gint64 *piece, GError **error)
     Reading *reading = user;
     TlRunner *runner = reading->runner;
     TlHand *hand = tl_runner_hand(runner, lane);
-    if (has_read_enough(reading)) {
-        double taken = tl_source_progress(runner->options->source);
-        if (taken < 1)
-            g_atomic_int_set(&runner->sampled, TRUE);
-        *piece = -1;
-        return TRUE;
-    }
     if (hand->reader == NULL) {
         TlDecodeTo to = {.rejects = hand->receiver.rejects};
         reading->prepare(reading->user, hand, &to);
         hand->reader = tl_source_reader_new(runner->options->source, &to);
     }
-    return tl_source_reader_take(hand->reader, piece, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reading->lock);
+    *piece = -1;
+    if (has_read_enough(reading))
+        reading->stopped_early = TRUE;
+    else if (!tl_source_reader_take(hand->reader, piece, error))
+        return FALSE;
+    hand->share_read = tl_source_progress(runner->options->source);
+    return TRUE;
 }
 
 static gboolean
@@ -151,12 +153,14 @@ gboolean
 tl_runner_read(TlRunner *runner, guint threads, void (*prepare)(void *user, TlHand *hand, TlDecodeTo *to), void *user,
                GError **error)
 {
-    Reading reading = {runner, prepare, user, 0};
+    Reading reading = {.runner = runner, .prepare = prepare, .user = user};
+    g_mutex_init(&reading.lock);
     TlPipeline pipeline = {threads, runner->options->cancel, &reading, 0, take_piece, decode_piece, tell_of_piece};
     gboolean done = tl_pipeline_run(&pipeline, error);
     for (guint i = 0; i < threads; i++)
         close_reader(&runner->hands[i], &runner->result->input);
-    runner->result->sampled = runner->sampled || (!done && tl_source_progress(runner->options->source) < 1);
+    g_mutex_clear(&reading.lock);
+    runner->result->sampled = (reading.stopped_early || !done) && tl_source_progress(runner->options->source) < 1;
     return done;
 }
 

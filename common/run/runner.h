@@ -18,6 +18,7 @@ typedef struct {
     TlRunner *runner;
     TlLane *lane; /* Of the job in hand. */
     TlSourceReader *reader;
+    double share_read; /* Of the source, up to the end of the piece in hand; negative when unknown. */
     TlEvaluator *evaluator;
     TlReceiver receiver; /* Passes rows to the outlet, and rejects on in order. */
 } TlHand;
@@ -34,7 +35,6 @@ struct TlRunner {
     TlRunProgress progress;
     TlTime started, last_told; /* By the monotonic clock. */
     gint found;                /* Atomic: the source has given something of use. */
-    gint sampled;              /* Atomic: enough has been read. */
 };
 
 /* The hand of the thread that runs lane. */
