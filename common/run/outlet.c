@@ -22,6 +22,8 @@ struct TlRunOutlet {
     TlSink *sink;
     gboolean owns_sink;
     size_t batch_rows;
+    guint64 refused;         /* Atomic: the rows that the sink has rejected. */
+    TlRejects sink_rejects;  /* For staging and flushing. */
     Collection *collections; /* By lane. */
     /* A table, or an Avro topic, needs every column and its type before its first row. Where the data decides them,
      * the rows wait on disk. Files see to this themselves. */
@@ -38,12 +40,35 @@ needs_all_columns(const TlPlan *plan, const TlDestination *destination)
            (type == TL_ENDPOINT_POSTGRES || (type == TL_ENDPOINT_KAFKA && destination->format == TL_FORMAT_AVRO));
 }
 
+static void
+refuse_staged(void *user, const TlReject *reject)
+{
+    TlRunOutlet *outlet = user;
+    __atomic_add_fetch(&outlet->refused, 1, __ATOMIC_RELAXED);
+    outlet->runner->rejects.add(outlet->runner->rejects.user, reject);
+}
+
+static void
+refuse_encoded(void *user, const TlReject *reject)
+{
+    TlHand *hand = user;
+    __atomic_add_fetch(&hand->runner->outlet->refused, 1, __ATOMIC_RELAXED);
+    hand->receiver.rejects.add(hand->receiver.rejects.user, reject);
+}
+
+guint64
+tl_run_outlet_refused(const TlRunOutlet *outlet)
+{
+    return outlet->refused;
+}
+
 TlRunOutlet *
 tl_run_outlet_new(TlRunner *runner)
 {
     TlRunOutlet *outlet = g_new0(TlRunOutlet, 1);
     const TlSinkOptions *sink_options = runner->options->sink_options;
     outlet->runner = runner;
+    outlet->sink_rejects = (TlRejects){refuse_staged, outlet};
     outlet->sink = runner->options->sink;
     if (sink_options != NULL)
         outlet->options = *sink_options;
@@ -122,7 +147,7 @@ static gboolean
 stage(void *user, void *encoded, GError **error)
 {
     TlRunOutlet *outlet = user;
-    return outlet->sink->ops->stage(outlet->sink, encoded, &outlet->runner->rejects, error);
+    return outlet->sink->ops->stage(outlet->sink, encoded, &outlet->sink_rejects, error);
 }
 
 static void
@@ -148,7 +173,7 @@ send_encoded(TlHand *hand, const TlRows *rows)
 {
     TlRunOutlet *outlet = hand->runner->outlet;
     TlWrite write = {.plan = hand->runner->plan, .rows = rows};
-    void *encoded = outlet->sink->ops->encode(outlet->sink, &write, &hand->receiver.rejects);
+    void *encoded = outlet->sink->ops->encode(outlet->sink, &write, &(TlRejects){refuse_encoded, hand});
     /* A write of the size that the sink asked for is compressed, and is about all that its job sends. */
     size_t bytes = rows->count * rows->schema->count * (outlet->batch_rows > 0 ? 2 : ENCODED_BYTES_PER_CELL);
     return tl_lane_send(hand->lane, (TlParcel){stage, discard_encoded, outlet, encoded, bytes}) &&
@@ -279,7 +304,7 @@ write_held(void *user, const TlRows *rows, GError **error)
 {
     TlRunOutlet *outlet = user;
     TlWrite write = {.plan = &outlet->settled_plan, .rows = rows};
-    return tl_sink_write(outlet->sink, &write, &outlet->runner->rejects, error);
+    return tl_sink_write(outlet->sink, &write, &outlet->sink_rejects, error);
 }
 
 static gboolean
@@ -299,6 +324,6 @@ tl_run_outlet_finish(TlRunOutlet *outlet, GError **error)
     if (!(outlet->held != NULL ? release_held(outlet, error) : tl_run_outlet_open(outlet, error)))
         return FALSE;
     TlSink *sink = outlet->sink;
-    return sink == NULL || (sink->ops->flush(sink, &outlet->runner->rejects, error) &&
+    return sink == NULL || (sink->ops->flush(sink, &outlet->sink_rejects, error) &&
                             (!outlet->owns_sink || sink->ops->commit(sink, NULL, 0, error)));
 }

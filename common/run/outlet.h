@@ -22,5 +22,8 @@ gboolean tl_run_outlet_take(void *user, const TlRows *rows, GError **error);
 /* Sends what the hand has collected. FALSE once the pipeline has stopped. */
 gboolean tl_run_outlet_end_job(TlHand *hand);
 
+/* How many of the rows the sink has rejected. Only outside a pipeline. */
+guint64 tl_run_outlet_refused(const TlRunOutlet *outlet);
+
 /* Flushes, and commits a sink of the run's own. */
 gboolean tl_run_outlet_finish(TlRunOutlet *outlet, GError **error);

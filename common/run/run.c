@@ -96,12 +96,13 @@ tl_run(const TlRunOptions *options, TlRunResult *result, GError **error)
     GError *failure = NULL;
     gboolean done = run_phases(&runner, &failure);
     g_assert(done || failure != NULL || options->rows != NULL);
-    tl_run_outlet_free(runner.outlet);
     for (TlHand *hand = runner.hands; hand < runner.hands + runner.threads; hand++) {
         if (hand->evaluator != NULL)
             tl_evaluator_take_counts(hand->evaluator, result->output);
         g_clear_pointer(&hand->evaluator, tl_evaluator_free);
     }
+    result->output->rows -= MIN(tl_run_outlet_refused(runner.outlet), result->output->rows);
+    tl_run_outlet_free(runner.outlet);
     g_free(runner.hands);
     g_free(runner.first_reject);
     if (failure != NULL)

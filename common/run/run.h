@@ -43,7 +43,7 @@ typedef struct {
     TlDecodeCounts input;
     guint64 conflicts; /* Readings that lost to a different one of the same tag and time. */
     guint64 spilled_bytes;
-    TlEvaluateCounts *output;
+    TlEvaluateCounts *output; /* Its rows leave out those that the sink rejected. */
     guint64 rejects;
     GTree *rejects_by_reason; /* The reason to a guint64. */
     TlNames *unknown_tags;

@@ -8,22 +8,24 @@
 
 enum {
     MARKS_PER_SHARE = 64,
-    MOST_MARKS = 1 << 20,
-    LEAST_ROWS_PER_MATCH = 4
+    MOST_MARKS = 1 << 20
 };
 
 typedef struct {
     GArray *marks;
+    GArray *earlier; /* The series of the match in hand that are done. */
     GRand *random;
     double stride; /* The mean, in rows. */
     double due;    /* Rows until the next mark. */
 } Marker;
 
+/* TL_TIME_MIN passes over this mark. */
 static void
 mark(Marker *marker, TlTime time)
 {
     GArray *marks = marker->marks;
-    g_array_append_val(marks, time);
+    if (time > TL_TIME_MIN)
+        g_array_append_val(marks, time);
     if (marks->len == MOST_MARKS) {
         for (guint i = 0; i < MOST_MARKS / 2; i++)
             g_array_index(marks, TlTime, i) = g_array_index(marks, TlTime, 2 * i);
@@ -53,10 +55,24 @@ mark_grid(Marker *marker, const TlPlan *plan, const TlSlice *slice, guint32 matc
     }
 }
 
+/* Readings that share a time give one row, which is counted for the first of them. */
+static gboolean
+is_counted_earlier(const GArray *earlier, TlTime time)
+{
+    for (guint i = 0; i < earlier->len; i++) {
+        const TlSeries *series = &g_array_index(earlier, TlSeries, i);
+        size_t seen = tl_series_search(series, 0, time);
+        if (seen > 0 && series->points[seen - 1].time == time)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Otherwise its work lies where its readings do. */
 static void
 mark_readings(Marker *marker, const TlPlan *plan, const TlSlice *slice, guint32 match, TlWindow window)
 {
+    g_array_set_size(marker->earlier, 0);
     for (guint slot = 0; slot < plan->matches->slot_count; slot++) {
         const TlFill *fill = tl_matches_fill(plan->matches, match, slot);
         for (guint32 i = 0; plan->timeline->triggers[slot] && i < fill->count; i++) {
@@ -65,9 +81,12 @@ mark_readings(Marker *marker, const TlPlan *plan, const TlSlice *slice, guint32 
             const TlSeries *series = &slice->series[fill->members[i].tag];
             size_t first = tl_series_search(series, 0, window.from - 1);
             double rows = (double)(tl_series_search(series, series->count, window.to - 1) - first);
-            while (marker->due < rows)
-                mark(marker, series->points[first + (size_t)marker->due].time);
+            while (marker->due < rows) {
+                TlTime time = series->points[first + (size_t)marker->due].time;
+                mark(marker, is_counted_earlier(marker->earlier, time) ? TL_TIME_MIN : time);
+            }
             marker->due -= rows;
+            g_array_append_val(marker->earlier, *series);
         }
     }
 }
@@ -84,7 +103,8 @@ mark_rows(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree guint32 *hints = g_new0(guint32, tl_names_count(plan->matches->tags));
     double stride = (double)rows / MARKS_PER_SHARE;
-    Marker marker = {g_array_new(FALSE, FALSE, sizeof(TlTime)), random, stride, stride};
+    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(TlSeries));
+    Marker marker = {g_array_new(FALSE, FALSE, sizeof(TlTime)), earlier, random, stride, stride};
     window.to = MIN(window.to, slice->newest + 1);
     for (guint32 i = 0; i < matches.count && window.from < window.to; i++) {
         if (plan->timeline->kind == TL_ROWS_EVERY)
@@ -120,11 +140,7 @@ GArray *
 tl_shares_cut(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow window, size_t rows)
 {
     /* Each share looks at all its matches once, which must stay small beside its rows. */
-    guint least_marks = MARKS_PER_SHARE;
-    if (plan->timeline->kind != TL_ROWS_EVERY)
-        least_marks *= (guint)(1 + (size_t)matches.count * LEAST_ROWS_PER_MATCH / rows);
-    else
-        least_marks *= (guint)(1 + matches.count / (rows * LEAST_ROWS_PER_MATCH));
+    guint least_marks = MARKS_PER_SHARE * (guint)(1 + matches.count / rows);
     g_autoptr(GArray) marks = mark_rows(plan, slice, matches, window, rows);
     GArray *shares = g_array_new(FALSE, FALSE, sizeof(TlShare));
     TlTime from = window.from;
