@@ -60,6 +60,7 @@ typedef struct {
 
 typedef struct {
     gboolean exists;
+    const char *oid;        /* As text. Within a transaction, a cast from the name may miss a table that is new. */
     const char *sql_name;   /* Quoted, with its schema. Where it would be created, if it does not exist. */
     const char *sql_schema; /* Quoted. */
     gboolean takes_copy;    /* It is no view, and has no row security. */

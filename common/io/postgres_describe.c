@@ -69,10 +69,10 @@ read_indexes(TlPostgresTable *table, TlPostgresColumn *columns, const guint *pos
 }
 
 static gboolean
-read_columns(TlPostgresTable *table, PGconn *connection, const char *oid, GError **error)
+read_columns(TlPostgresTable *table, PGconn *connection, GError **error)
 {
     /* Indexes first, so that a column that is added meanwhile is known. */
-    const char *const arguments[] = {oid, NULL};
+    const char *const arguments[] = {table->oid, NULL};
     g_autoptr(PGresult) indexes = tl_postgres_query(connection, indexes_sql, arguments, error);
     g_autoptr(PGresult) result = indexes != NULL ? tl_postgres_query(connection, columns_sql, arguments, error) : NULL;
     if (result == NULL)
@@ -124,9 +124,10 @@ tl_postgres_describe(PGconn *connection, const char *name, gboolean may_qualify,
     table->sql_schema = keep(table, result, 0, 0);
     table->sql_name = keep(table, result, 0, 1);
     table->exists = !PQgetisnull(result, 0, 2);
+    table->oid = keep(table, result, 0, 2);
     table->takes_copy = truth(result, 0, 3);
     table->has_triggers = truth(result, 0, 4);
-    if (table->exists && !read_columns(table, connection, PQgetvalue(result, 0, 2), error))
+    if (table->exists && !read_columns(table, connection, error))
         return NULL;
     return g_steal_pointer(&table);
 }

@@ -89,15 +89,25 @@ sweep_table(TlPgSession *session, const char *table, TlWindow window, GError **e
     return tl_pg_session_execute(session, table, sql->str, error);
 }
 
+/* The fields of the query in sweep_created. */
+enum {
+    SQL_NAME,
+    SQL_SCHEMA,
+    VISIBLE,
+    TABLE_OID
+};
+
 static gboolean
-sweep_if_alone(TlPgSession *session, const char *table, const char *schema, TlWindow window, GError **error)
+sweep_if_alone(TlPgSession *session, const PGresult *found, int row, TlWindow window, GError **error)
 {
     g_autofree char *writer = tl_pg_writer_name(session->options->plan);
     g_autofree char *sql =
-        g_strdup_printf("select bool_and(task = $2) from %s." TL_PG_WRITERS " where relation = $1::regclass", schema);
-    g_autoptr(PGresult) alone =
-        tl_postgres_query(session->connection, sql, (const char *[]){table, writer, NULL}, error);
-    return alone != NULL && (PQgetvalue(alone, 0, 0)[0] != 't' || sweep_table(session, table, window, error));
+        g_strdup_printf("select bool_and(task = $2) from %s." TL_PG_WRITERS " where relation = $1::oid",
+                        PQgetvalue(found, row, SQL_SCHEMA));
+    const char *const arguments[] = {PQgetvalue(found, row, TABLE_OID), writer, NULL};
+    g_autoptr(PGresult) alone = tl_postgres_query(session->connection, sql, arguments, error);
+    return alone != NULL &&
+           (PQgetvalue(alone, 0, 0)[0] != 't' || sweep_table(session, PQgetvalue(found, row, SQL_NAME), window, error));
 }
 
 /* Where rows name their tables, one that this run gave no row is swept too, unless each run has tables of its own. */
@@ -109,7 +119,7 @@ sweep_created(TlPgSession *session, GHashTable *written, TlWindow window, GError
     gboolean unwritten_too = plan->target == NULL && strcasestr(names, "[run.") == NULL;
     g_autoptr(PGresult) found = tl_postgres_query(
         session->connection,
-        "select format('%I.%I', n.nspname, c.relname), quote_ident(n.nspname), pg_table_is_visible(c.oid)"
+        "select format('%I.%I', n.nspname, c.relname), quote_ident(n.nspname), pg_table_is_visible(c.oid), c.oid"
         " from pg_description d join pg_class c on (d.classoid, d.objoid, d.objsubid) = (c.tableoid, c.oid, 0)"
         " join pg_namespace n on n.oid = c.relnamespace"
         " join pg_attribute a on a.attrelid = c.oid and a.attname = $2::name"
@@ -118,11 +128,10 @@ sweep_created(TlPgSession *session, GHashTable *written, TlWindow window, GError
         " order by 1",
         (const char *[]){comment, plan->schema->columns[plan->time_column].name, NULL}, error);
     for (int row = 0; found != NULL && row < PQntuples(found); row++) {
-        const char *table = PQgetvalue(found, row, 0);
         void *wanted;
-        if (!g_hash_table_lookup_extended(written, table, NULL, &wanted))
-            wanted = GINT_TO_POINTER(unwritten_too && PQgetvalue(found, row, 2)[0] == 't');
-        if (wanted != NULL && !sweep_if_alone(session, table, PQgetvalue(found, row, 1), window, error))
+        if (!g_hash_table_lookup_extended(written, PQgetvalue(found, row, SQL_NAME), NULL, &wanted))
+            wanted = GINT_TO_POINTER(unwritten_too && PQgetvalue(found, row, VISIBLE)[0] == 't');
+        if (wanted != NULL && !sweep_if_alone(session, found, row, window, error))
             return FALSE;
     }
     return found != NULL;

@@ -117,10 +117,10 @@ read_standing(TlPgTables *tables, Table *table, GError **error)
 {
     const TlPostgresTable *description = table->description;
     g_autofree char *list = g_strconcat(description->sql_schema, "." TL_PG_WRITERS, NULL);
-    const char *const arguments[] = {description->sql_name, tables->comment, list, description->sql_schema, NULL};
+    const char *const arguments[] = {description->oid, tables->comment, list, description->sql_schema, NULL};
     g_autoptr(PGresult) result = tl_postgres_query(
         tables->session->connection,
-        "select obj_description($1::regclass, 'pg_class') = $2, to_regclass($3) is not null,"
+        "select obj_description($1::oid, 'pg_class') = $2, to_regclass($3) is not null,"
         " coalesce(has_table_privilege(to_regclass($3), 'select') and has_table_privilege(to_regclass($3), 'insert'),"
         "  has_schema_privilege($4::regnamespace, 'create'))",
         arguments, error);
@@ -131,9 +131,9 @@ read_standing(TlPgTables *tables, Table *table, GError **error)
     table->listable = PQgetvalue(result, 0, 2)[0] == 't';
     if (!table->has_list || !table->listable)
         return TRUE;
-    g_autofree char *sql = g_strdup_printf("select from %s where relation = $1::regclass and task = $2", list);
-    g_autoptr(PGresult) listed = tl_postgres_query(
-        tables->session->connection, sql, (const char *[]){description->sql_name, tables->writer, NULL}, error);
+    g_autofree char *sql = g_strdup_printf("select from %s where relation = $1::oid and task = $2", list);
+    g_autoptr(PGresult) listed = tl_postgres_query(tables->session->connection, sql,
+                                                   (const char *[]){description->oid, tables->writer, NULL}, error);
     table->listed = listed != NULL && PQntuples(listed) > 0;
     return listed != NULL;
 }
@@ -150,7 +150,7 @@ enlist(TlPgTables *tables, Table *table, GError **error)
         return FALSE;
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "insert into %s." TL_PG_WRITERS " values (", description->sql_schema);
-    tl_postgres_append_literal(sql, description->sql_name);
+    tl_postgres_append_literal(sql, description->oid);
     tl_postgres_append_literal(g_string_append(sql, ","), tables->writer);
     table->listed = TRUE;
     return tl_pg_session_execute(session, TL_PG_WRITERS, g_string_append(sql, ") on conflict do nothing")->str,

@@ -194,6 +194,13 @@ def test_tables_named_from_data_stay_names(run, tmp_path, postgres):
     assert postgres.value("select count(*) from t") == 0
 
 
+def test_tables_appear_in_the_middle_of_a_run(run, tmp_path, postgres):
+    write_task(tmp_path, table="day_[scope.gmttime.Format=dd]", rows={"every": "1s"})
+    run([("P1", hour * 3600, hour) for hour in range(97)])
+    counts = [postgres.value(f"select count(*) from day_0{day}") for day in range(1, 6)]
+    assert counts == [86_400] * 4 + [1]
+
+
 def test_eight_runs_on_an_empty_database(tagloom, tmp_path, postgres):
     pumps = [f"P{number}" for number in range(6)]
     write_task(tmp_path, "insert", pumps=pumps, table="[e.path]")
