@@ -63,7 +63,7 @@ export function showResolved(draft, root) {
     all(root, "td[data-cell=type]").forEach((cell, i) => {
         const column = resolved.get(columns[i]?.name);
         if (!column) return;
-        all(cell, "option")[0].textContent = columns[i].type ? "auto" : `${column.type} (auto)`;
+        all(cell, "option")[0].textContent = columns[i].type || !column.type ? "auto" : `${column.type} (auto)`;
         const key = /** @type {HTMLInputElement} */ (all(cell.parentElement ?? cell, "[data-cell=key] input")[0]);
         key.indeterminate = column.key && !key.checked;
         key.title = key.indeterminate ? "Part of the key by default" : "";

@@ -8,6 +8,7 @@ import { banner, empty, table } from "../ui/parts.js";
 /** @typedef {import("../api.js").Problem} Problem */
 
 const ROWS = 50;
+const MOST_LINES = 8;
 const MOST_NAMED = 5;
 const MOST_PROBLEMS = 50;
 
@@ -34,11 +35,24 @@ const cell = (value) => {
     return h("span", { class: "clip", title: text }, text);
 };
 
+/** The rows of each asset, as the key's text tells them apart; or all as one, where none has two. @param {Json[]} columns @param {Json[][]} rows */
+function seriesOf(columns, rows) {
+    /** @type {Map<string, Json[][]>} */
+    const series = new Map();
+    for (const row of rows) {
+        const identity = JSON.stringify(row.filter((_, i) => columns[i].key && columns[i].type === "string"));
+        series.set(identity, [...(series.get(identity) ?? []), row]);
+    }
+    return series.size < rows.length ? [...series.values()].slice(0, MOST_LINES) : [rows];
+}
+
 /** @param {{columns: Json[], rows: Json[][]}} preview */
 function rowTable({ columns, rows }) {
+    const series = seriesOf(columns, rows);
     const headings = columns.map(({ name, type, key }, i) => {
-        const values = rows.map((row) => (typeof row[i] === "number" ? row[i] : null)), number = values.some((value) => value !== null);
-        return { number, label: [h("b", {}, name), h("small", {}, key ? `${type} · key` : type), sparkline(name, values)] };
+        const lines = series.map((own) => own.map((row) => (typeof row[i] === "number" ? row[i] : null)));
+        const label = [h("b", {}, name), h("small", {}, [type, key && "key"].filter(Boolean).join(" · ")), sparkline(name, ...lines)];
+        return { number: rows.some((row) => typeof row[i] === "number"), label };
     });
     return table(headings, rows.map((row) => row.map(cell)));
 }

@@ -84,7 +84,7 @@ function slotFields(draft, key, lists) {
     /** @type {import("./controls.js").Field[]} */
     const source = kind === "channel"
         ? [{ key: "tag", label: "Tag", kind: "tokens", required: true }]
-        : [{ key: "attribute", label: "Attribute", list: lists.attributes, required: true }, { key: "of", label: "Of", choices: slotKeys(draft, "element"), required: true }];
+        : [{ key: "attribute", label: "Name", list: lists.attributes, required: true }, { key: "of", label: "Of", choices: slotKeys(draft, "element"), required: true }];
     return [
         fields(draft, path, [...source, ...schemaFields(path, [{ key: "sample", label: "Sample", fallback: "previous" }])]),
         moreFields(draft, path, "More", schemaFields(path, ["stale_after", "per", ...(kind === "channel" ? [{ key: "uom", label: "Unit" }, "datatype"] : ["required"])])),
