@@ -32,14 +32,20 @@ function showBar(info, route) {
     byId("bar").replaceChildren(
         button("Skip to the page", () => page.focus(), "skip"),
         h("span", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "Tagloom"),
-        h("nav", { "aria-label": "Pages" },
+        h(
+            "nav",
+            { "aria-label": "Pages" },
             link("#/", "Tasks", route !== "endpoints"),
-            link("#/endpoints", "Endpoints", route === "endpoints")),
-        h("div", { class: "row" },
+            link("#/endpoints", "Endpoints", route === "endpoints"),
+        ),
+        h(
+            "div",
+            { class: "row" },
             info.access === "read" && h("span", { class: "badge" }, "read only"),
             h("span", { class: "muted" }, info.mode === "local" ? "Local files" : `Cluster ${info.cluster}`),
             hasToken() && button("Sign out", signOut, "quiet"),
-            iconButton("theme", "Switch between light and dark", switchTheme)),
+            iconButton("theme", "Switch between light and dark", switchTheme),
+        ),
     );
 }
 
@@ -49,7 +55,12 @@ async function showPage(info) {
     const { signal } = (visit = new AbortController());
     const [, route = "", name = ""] = location.hash.split("/");
     const home = info.mode === "local" ? folderPage : overviewPage;
-    const pages = new Map([["tasks", taskPage], ["edit", editorPage], ["new", editorPage], ["endpoints", endpointsPage]]);
+    const pages = new Map([
+        ["tasks", taskPage],
+        ["edit", editorPage],
+        ["new", editorPage],
+        ["endpoints", endpointsPage],
+    ]);
     showBar(info, route);
     let content;
     try {
@@ -71,11 +82,14 @@ function askForToken() {
         start();
     };
     page.replaceChildren(
-        h("form", { class: "card stack sign-in", onsubmit },
+        h(
+            "form",
+            { class: "card stack sign-in", onsubmit },
             h("h1", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "Tagloom"),
             hasToken() && banner("bad", "That token was not accepted."),
             labelled("Token", token, "The coordinator's token, or its read-only token."),
-            h("button", { class: "primary" }, "Sign in")),
+            h("button", { class: "primary" }, "Sign in"),
+        ),
     );
     token.focus();
 }

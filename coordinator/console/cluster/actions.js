@@ -13,15 +13,28 @@ const MODES = ["replace", "insert", "keep_existing", "insert_compressed", "appen
 export async function replay(task, changed) {
     const from = h("input", { required: true, value: task.redo?.from ?? "-1h" });
     const to = h("input", { required: true, value: task.redo?.to ?? "now" });
-    const mode = select([["", "Default (replace)"], ...MODES.map((name) => /** @type {[string, string]} */ ([name, words(name)]))], {});
+    const mode = select(
+        [["", "Default (replace)"], ...MODES.map((name) => /** @type {[string, string]} */ ([name, words(name)]))],
+        {},
+    );
     const into = h("input", { placeholder: "The task's own" });
     const run = () =>
-        post(`${taskPath(task.name)}/replay`, { from: from.value, to: to.value, mode: mode.value || undefined, into: into.value || undefined });
+        post(`${taskPath(task.name)}/replay`, {
+            from: from.value,
+            to: to.value,
+            mode: mode.value || undefined,
+            into: into.value || undefined,
+        });
     const body = [
         h("p", {}, "Writes a window again from the source topic with the current version, beside the live flow."),
-        h("div", { class: "fields pair" },
-            labelled("From", from, "Such as 2026-01-31 08:00 or -1d"), labelled("To", to, "Not included"),
-            labelled("Mode", mode), labelled("Into table or topic", into)),
+        h(
+            "div",
+            { class: "fields pair" },
+            labelled("From", from, "Such as 2026-01-31 08:00 or -1d"),
+            labelled("To", to, "Not included"),
+            labelled("Mode", mode),
+            labelled("Into table or topic", into),
+        ),
     ];
     if (await showDialog("Replay a window", body, { action: "Start replay", run })) changed();
 }
@@ -44,7 +57,11 @@ async function remove(name) {
         notify([`Deleted ${name}.`, ...warnings].join(" "));
         location.hash = "#/";
     };
-    await showDialog(`Delete ${name}?`, h("p", {}, "Its own topics and progress are removed. The rows that it wrote stay."), { action: "Delete", run, danger: true });
+    await showDialog(
+        `Delete ${name}?`,
+        h("p", {}, "Its own topics and progress are removed. The rows that it wrote stay."),
+        { action: "Delete", run, danger: true },
+    );
 }
 
 /** @param {Json} task @param {() => void} changed */
@@ -53,8 +70,13 @@ export function taskActions(task, changed) {
     const send = (verb) => reporting(() => post(`${taskPath(task.name)}/${verb}`).then(changed));
     return [
         button("Delete", () => remove(task.name), "quiet"),
-        task.state === "stopped" ? button("Resume…", () => resumeStopped(task.name, changed))
-            : task.state === "paused" ? button("Resume", send("resume")) : button("Pause", send("pause")),
-        task.kind === "run" ? button("Run now", send("trigger")) : button("Replay…", () => replay({ name: task.name }, changed)),
+        task.state === "stopped"
+            ? button("Resume…", () => resumeStopped(task.name, changed))
+            : task.state === "paused"
+              ? button("Resume", send("resume"))
+              : button("Pause", send("pause")),
+        task.kind === "run"
+            ? button("Run now", send("trigger"))
+            : button("Replay…", () => replay({ name: task.name }, changed)),
     ];
 }

@@ -21,8 +21,11 @@ function totals(tasks, workers) {
         ["Messages behind", compact(sum("lag"))],
         ["Workers", count(workers.length)],
     ];
-    return h("dl", { class: "figures" },
-        figures.map(([label, value]) => h("div", { class: "card" }, h("dt", {}, label), h("dd", {}, value))));
+    return h(
+        "dl",
+        { class: "figures" },
+        figures.map(([label, value]) => h("div", { class: "card" }, h("dt", {}, label), h("dd", {}, value))),
+    );
 }
 
 /** @param {Json[]} tasks @param {Map<string, Json[]>} histories */
@@ -30,24 +33,67 @@ function taskTable(tasks, histories) {
     if (tasks.length === 0) return empty("No task yet", "Build one here, or apply a file with tagloom apply.");
     /** @param {Json} task @param {string} key @param {string} label */
     const trend = (task, key, label) =>
-        h("div", { class: "trend" }, sparkline(label, (histories.get(task.name) ?? []).map((sample) => sample[key])), h("span", {}, compact(task[key])));
+        h(
+            "div",
+            { class: "trend" },
+            sparkline(
+                label,
+                (histories.get(task.name) ?? []).map((sample) => sample[key]),
+            ),
+            h("span", {}, compact(task[key])),
+        );
     return table(
-        [{ label: "Task", wide: true }, "State", numeric("Version"), numeric("Rows per second"), numeric("Messages behind"), numeric("Delay"), numeric("Rows"), numeric("Rejects")],
+        [
+            { label: "Task", wide: true },
+            "State",
+            numeric("Version"),
+            numeric("Rows per second"),
+            numeric("Messages behind"),
+            numeric("Delay"),
+            numeric("Rows"),
+            numeric("Rejects"),
+        ],
         tasks.map((task) => [
             [taskLink(task.name), task.error && h("small", { class: "wrap bad-text" }, task.error)],
-            stateBadge(task), task.version, trend(task, "rows_per_second", "Rows per second"), trend(task, "lag", "Messages behind"),
-            duration(task.delay), count(task.rows), count(task.rejects),
-        ]));
+            stateBadge(task),
+            task.version,
+            trend(task, "rows_per_second", "Rows per second"),
+            trend(task, "lag", "Messages behind"),
+            duration(task.delay),
+            count(task.rows),
+            count(task.rejects),
+        ]),
+    );
 }
 
 /** @param {Json[]} workers */
 function workerTable(workers) {
     if (workers.length === 0) return empty("No worker is running", "Tasks wait until one starts: tagloom worker.");
     /** @param {Record<string, number[]>} shards */
-    const list = (shards) => Object.entries(shards).map(([name, numbers]) =>
-        h("div", { class: "row" }, name, h("span", { class: "chips" }, numbers.map((number) => h("span", {}, number)))));
-    return table(["Worker", "Host", "Collection", { label: "Shards", wide: true }, numeric("Memory"), "Started"],
-        workers.map((worker) => [h("code", {}, worker.id), worker.host, worker.collection, list(worker.shards), bytes(worker.memory), time(worker.started)]));
+    const list = (shards) =>
+        Object.entries(shards).map(([name, numbers]) =>
+            h(
+                "div",
+                { class: "row" },
+                name,
+                h(
+                    "span",
+                    { class: "chips" },
+                    numbers.map((number) => h("span", {}, number)),
+                ),
+            ),
+        );
+    return table(
+        ["Worker", "Host", "Collection", { label: "Shards", wide: true }, numeric("Memory"), "Started"],
+        workers.map((worker) => [
+            h("code", {}, worker.id),
+            worker.host,
+            worker.collection,
+            list(worker.shards),
+            bytes(worker.memory),
+            time(worker.started),
+        ]),
+    );
 }
 
 /** @param {import("../main.js").Visit} visit @returns {Promise<HTMLElement>} */
@@ -60,12 +106,17 @@ export async function overviewPage({ info, signal }) {
         const { tasks, workers } = await get("/status");
         if (Date.now() >= historiesDue) {
             historiesDue = Date.now() + HISTORY_MILLISECONDS;
-            await Promise.allSettled(tasks.map(async ({ name }) => histories.set(name, (await get(`${taskPath(name)}/history`)).samples)));
+            await Promise.allSettled(
+                tasks.map(async ({ name }) => histories.set(name, (await get(`${taskPath(name)}/history`)).samples)),
+            );
         }
         const work = workTable(tasks, false);
         return [
-            pageHead("Tasks", `${plural(tasks.length, "task")} on ${plural(workers.length, "worker")}`,
-                info.access === "write" && h("a", { href: "#/new", class: "button primary" }, "New task")),
+            pageHead(
+                "Tasks",
+                `${plural(tasks.length, "task")} on ${plural(workers.length, "worker")}`,
+                info.access === "write" && h("a", { href: "#/new", class: "button primary" }, "New task"),
+            ),
             totals(tasks, workers),
             card("", taskTable(tasks, histories)),
             work && card("Repairs and replays", work),

@@ -16,16 +16,44 @@ export const taskLink = (name) => h("a", { href: `#/tasks/${encodeURIComponent(n
 
 /** @param {Json} task @param {Json} job */
 function jobRow(task, job) {
-    const what = job.kind === "replay" ? `Replay${job.into ? ` into ${job.into}` : ""}` : `Change to version ${job.version}`;
-    return [task.name, what, job.window ? span(job.window) : "", stateBadge(job),
-        h("div", { class: "row" }, h("progress", { max: 1, value: job.progress, "aria-label": what }), `${Math.round(job.progress * 100)}%`)];
+    const what =
+        job.kind === "replay" ? `Replay${job.into ? ` into ${job.into}` : ""}` : `Change to version ${job.version}`;
+    return [
+        task.name,
+        what,
+        job.window ? span(job.window) : "",
+        stateBadge(job),
+        h(
+            "div",
+            { class: "row" },
+            h("progress", { max: 1, value: job.progress, "aria-label": what }),
+            `${Math.round(job.progress * 100)}%`,
+        ),
+    ];
 }
 
-/** Repairs, replays and changes of version; false if there are none. @param {Json[]} tasks @param {boolean} withFinished */
+/**
+ * Repairs, replays and changes of version; false if there are none.
+ * @param {Json[]} tasks
+ * @param {boolean} withFinished
+ */
 export function workTable(tasks, withFinished) {
     const rows = tasks.flatMap((task) => [
-        ...(task.repairing ? [[task.name, "Repair for late data", span(task.repairing), badge("running", "good"), h("progress", { "aria-label": "Repair" })]] : []),
-        .../** @type {Json[]} */ (task.jobs).filter((job) => withFinished || job.state !== "done").reverse().map((job) => jobRow(task, job)),
+        ...(task.repairing
+            ? [
+                  [
+                      task.name,
+                      "Repair for late data",
+                      span(task.repairing),
+                      badge("running", "good"),
+                      h("progress", { "aria-label": "Repair" }),
+                  ],
+              ]
+            : []),
+        .../** @type {Json[]} */ (task.jobs)
+            .filter((job) => withFinished || job.state !== "done")
+            .reverse()
+            .map((job) => jobRow(task, job)),
     ]);
     return rows.length > 0 && table(["Task", "Work", { label: "Window", wide: true }, "State", "Progress"], rows);
 }

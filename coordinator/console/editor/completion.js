@@ -5,7 +5,14 @@ const MOST_OFFERED = 50;
 
 /** @param {HTMLInputElement} input @param {import("./draft.js").Draft} draft */
 export function withCompletion(input, draft) {
-    const list = h("ul", { class: "completions", role: "listbox", id: uniqueId(), hidden: true, tabindex: -1, "aria-label": "Tokens" });
+    const list = h("ul", {
+        class: "completions",
+        role: "listbox",
+        id: uniqueId(),
+        hidden: true,
+        tabindex: -1,
+        "aria-label": "Tokens",
+    });
     /** @type {string[]} */
     let offered = [];
     let active = 0;
@@ -15,13 +22,19 @@ export function withCompletion(input, draft) {
     /** @param {string[]} tokens @param {number} chosen */
     const show = (tokens, chosen = 0) => {
         [offered, active] = [tokens, chosen];
-        list.replaceChildren(...tokens.map((token, i) => {
-            const onmousedown = (/** @type {Event} */ event) => {
-                event.preventDefault();
-                accept(token);
-            };
-            return h("li", { role: "option", id: `${list.id}-${i}`, "aria-selected": String(i === chosen), onmousedown }, token);
-        }));
+        list.replaceChildren(
+            ...tokens.map((token, i) => {
+                const onmousedown = (/** @type {Event} */ event) => {
+                    event.preventDefault();
+                    accept(token);
+                };
+                return h(
+                    "li",
+                    { role: "option", id: `${list.id}-${i}`, "aria-selected": String(i === chosen), onmousedown },
+                    token,
+                );
+            }),
+        );
         list.hidden = tokens.length === 0;
         input.ariaExpanded = String(!list.hidden);
         if (list.hidden) input.removeAttribute("aria-activedescendant");
@@ -38,7 +51,12 @@ export function withCompletion(input, draft) {
 
     input.addEventListener("input", () => {
         const start = typed()?.toLowerCase();
-        const tokens = start === undefined ? [] : draft.tokens.map(({ token }) => token).filter((token) => token.toLowerCase().includes(start.slice(1)));
+        const tokens =
+            start === undefined
+                ? []
+                : draft.tokens
+                      .map(({ token }) => token)
+                      .filter((token) => token.toLowerCase().includes(start.slice(1)));
         const rank = (/** @type {string} */ token) => (token.toLowerCase().startsWith(start ?? "") ? 0 : 1);
         show(tokens.sort((a, b) => rank(a) - rank(b)).slice(0, MOST_OFFERED));
     });

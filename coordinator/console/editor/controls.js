@@ -33,7 +33,15 @@ function textControl(draft, path, { kind, label, fallback, example, list, requir
         draft.set(path, Number.isFinite(number) ? number : input.value || (required ? "" : undefined));
     };
     const placeholder = fallback ?? (example && `e.g. ${example}`);
-    const input = h("input", { value: asText(draft.get(path)), "aria-label": label, placeholder, list, spellcheck: "false", autocomplete: "off", oninput });
+    const input = h("input", {
+        value: asText(draft.get(path)),
+        "aria-label": label,
+        placeholder,
+        list,
+        spellcheck: "false",
+        autocomplete: "off",
+        oninput,
+    });
     return kind === "tokens" ? withCompletion(input, draft) : input;
 }
 
@@ -44,7 +52,13 @@ function linesControl(draft, path, { fallback, example, required }) {
         const items = area.value.split("\n").filter((line) => line !== "");
         draft.set(path, items.length > 0 || required ? items : undefined);
     };
-    const area = h("textarea", { value: lines.join("\n"), rows: 2, placeholder: fallback ?? example ?? "One on each line", spellcheck: "false", oninput });
+    const area = h("textarea", {
+        value: lines.join("\n"),
+        rows: 2,
+        placeholder: fallback ?? example ?? "One on each line",
+        spellcheck: "false",
+        oninput,
+    });
     return area;
 }
 
@@ -63,17 +77,39 @@ function choiceControl(draft, path, { choices = [], label, fallback, required, r
 function flagControl(draft, path, { label, fallback }) {
     const usual = fallback === "true";
     const onchange = () => draft.set(path, box.checked === usual ? undefined : box.checked);
-    const box = h("input", { type: "checkbox", checked: draft.get(path) ?? usual, "aria-label": label, onchange });
+    const box = h("input", {
+        type: "checkbox",
+        checked: String(draft.get(path) ?? usual) === "true",
+        "aria-label": label,
+        onchange,
+    });
     return box;
 }
 
-/** The bare control. @param {Draft} draft @param {Path} path @param {Partial<Field>} field @returns {HTMLElement} */
+/**
+ * The bare control.
+ * @param {Draft} draft
+ * @param {Path} path
+ * @param {Partial<Field>} field
+ * @returns {HTMLElement}
+ */
 export function control(draft, path, field) {
-    const make = field.choices ? choiceControl : field.kind === "flag" ? flagControl : field.kind === "lines" ? linesControl : textControl;
+    const make = field.choices
+        ? choiceControl
+        : field.kind === "flag"
+          ? flagControl
+          : field.kind === "lines"
+            ? linesControl
+            : textControl;
     return make(draft, path, field);
 }
 
-/** Makes an element the place where errors at path are shown. @template {HTMLElement} T @param {Path} path @param {T} element */
+/**
+ * Makes an element the place where errors at path are shown.
+ * @template {HTMLElement} T
+ * @param {Path} path
+ * @param {T} element
+ */
 export function at(path, element) {
     element.dataset.path = pathText(path);
     return element;
@@ -81,36 +117,69 @@ export function at(path, element) {
 
 /** @param {Draft} draft @param {Path} parent @param {Field} field */
 export function labelledControl(draft, parent, field) {
-    const path = [...parent, field.key], bare = control(draft, path, field);
-    const element = field.kind === "flag"
-        ? h("div", { class: "field flag" }, h("label", { class: "check" }, bare, field.label))
-        : labelled(field.label, bare, field.hint);
+    const path = [...parent, field.key],
+        bare = control(draft, path, field);
+    const element =
+        field.kind === "flag"
+            ? h("div", { class: "field flag" }, h("label", { class: "check" }, bare, field.label))
+            : labelled(field.label, bare, field.hint);
     element.classList.toggle("whole", Boolean(field.wide));
     return at(path, element);
 }
 
 /** @param {Draft} draft @param {Path} parent @param {(Field | HTMLElement | false)[]} list */
 export const fields = (draft, parent, list) =>
-    h("div", { class: "fields" }, list.map((field) => field && (field instanceof HTMLElement ? field : labelledControl(draft, parent, field))));
+    h(
+        "div",
+        { class: "fields" },
+        list.map((field) => field && (field instanceof HTMLElement ? field : labelledControl(draft, parent, field))),
+    );
 
-/** Fields that are folded away until one of them is set. @param {Draft} draft @param {Path} parent @param {string} title @param {Field[]} list */
+/**
+ * Fields that are folded away until one of them is set.
+ * @param {Draft} draft
+ * @param {Path} parent
+ * @param {string} title
+ * @param {Field[]} list
+ */
 export const moreFields = (draft, parent, title, list) =>
-    h("details", { open: list.some(({ key }) => draft.get([...parent, key]) !== undefined) }, h("summary", {}, title), fields(draft, parent, list));
+    h(
+        "details",
+        { open: list.some(({ key }) => draft.get([...parent, key]) !== undefined) },
+        h("summary", {}, title),
+        fields(draft, parent, list),
+    );
 
-/** A choice that no one key holds. @param {string} label @param {[string, string][]} choices @param {string} value @param {(value: string) => void} choose */
+/**
+ * A choice that no one key holds.
+ * @param {string} label
+ * @param {[string, string][]} choices
+ * @param {string} value
+ * @param {(value: string) => void} choose
+ */
 export function switcher(label, choices, value, choose) {
     const menu = select(choices, { value, onchange: () => choose(menu.value) });
     return labelled(label, menu);
 }
 
-/** The first of stem1, stem2... that is free. @param {string} stem @param {string[]} taken */
+/**
+ * The first of stem1, stem2... that is free.
+ * @param {string} stem
+ * @param {string[]} taken
+ */
 export function freeName(stem, taken) {
     let number = 1;
     while (taken.some((name) => name.toLowerCase() === `${stem}${number}`.toLowerCase())) number++;
     return `${stem}${number}`;
 }
 
-/** Edits a key of an object, which must stay unique. @param {string} label @param {string} name @param {() => string[]} taken @param {(name: string) => void} rename */
+/**
+ * Edits a key of an object, which must stay unique.
+ * @param {string} label
+ * @param {string} name
+ * @param {() => string[]} taken
+ * @param {(name: string) => void} rename
+ */
 export function keyControl(label, name, taken, rename) {
     const onchange = () => {
         const wanted = input.value.trim();
@@ -122,20 +191,47 @@ export function keyControl(label, name, taken, rename) {
     return input;
 }
 
-/** An object of names and values. @param {Draft} draft @param {Path} path @param {string} noun @param {Partial<Field>} field @param {string} first A new entry's value. */
+/**
+ * An object of names and values.
+ * @param {Draft} draft
+ * @param {Path} path
+ * @param {string} noun
+ * @param {Partial<Field>} field
+ * @param {string} first A new entry's value.
+ */
 export function pairs(draft, path, noun, field, first) {
     const names = () => draft.entries(path).map(([name]) => name);
     /** @param {string} old */
     const row = (old) => {
         const rename = (/** @type {string} */ name) =>
-            draft.reshape(path, Object.fromEntries(draft.entries(path).map(([key, value]) => [key === old ? name : key, value])));
-        return at([...path, old], h("div", { class: "pair-row" },
-            keyControl(`Name of ${noun} ${old}`, old, names, rename),
-            control(draft, [...path, old], { ...field, label: `${field.label} of ${old}`, required: true }),
-            iconButton("close", `Remove ${old}`, () => draft.reshape([...path, old], undefined))));
+            draft.reshape(
+                path,
+                Object.fromEntries(draft.entries(path).map(([key, value]) => [key === old ? name : key, value])),
+            );
+        return at(
+            [...path, old],
+            h(
+                "div",
+                { class: "pair-row" },
+                keyControl(`Name of ${noun} ${old}`, old, names, rename),
+                control(draft, [...path, old], { ...field, label: `${field.label} of ${old}`, required: true }),
+                iconButton("close", `Remove ${old}`, () => draft.reshape([...path, old], undefined)),
+            ),
+        );
     };
-    return at(path, h("div", { class: "stack tight" }, names().map(row),
-        h("div", {}, button(`Add a ${noun}`, () => draft.reshape([...path, freeName(noun, names())], first)))));
+    return at(
+        path,
+        h(
+            "div",
+            { class: "stack tight" },
+            names().map(row),
+            h(
+                "div",
+                {},
+                button(`Add a ${noun}`, () => draft.reshape([...path, freeName(noun, names())], first)),
+            ),
+        ),
+    );
 }
 
 /** A list of suggestions for text controls, to be filled when its answer comes. */
@@ -143,6 +239,7 @@ export function suggestions() {
     const MOST = 1000;
     const element = h("datalist", { id: uniqueId() });
     /** @param {string[]} names */
-    const offer = (names = []) => element.replaceChildren(...names.slice(0, MOST).map((value) => h("option", { value })));
+    const offer = (names = []) =>
+        element.replaceChildren(...names.slice(0, MOST).map((value) => h("option", { value })));
     return { element, id: element.id, offer };
 }

@@ -9,14 +9,23 @@ import { ApiError, messageOf, post } from "../api.js";
 const SETTLE_MILLISECONDS = 50;
 const MOST_UNDOS = 200;
 
-/** As the API writes it: mapping.columns[2].value. @param {Path} path */
+/**
+ * As the API writes it: mapping.columns[2].value.
+ * @param {Path} path
+ */
 export const pathText = (path) =>
     path.map((step, i) => (typeof step === "number" ? `[${step}]` : i > 0 ? `.${step}` : step)).join("");
 
 /** @param {Json} value */
 export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** A copy of parent with value at path; undefined removes it. @param {Json} parent @param {Path} path @param {Json} value @returns {Json} */
+/**
+ * A copy of parent with value at path; undefined removes it.
+ * @param {Json} parent
+ * @param {Path} path
+ * @param {Json} value
+ * @returns {Json}
+ */
 export function withValue(parent, [step, ...rest], value) {
     if (step === undefined) return value;
     const child = withValue(parent?.[step], rest, value);
@@ -61,7 +70,9 @@ export class Draft extends EventTarget {
 
     /** @returns {Token[]} */
     get tokens() {
-        const found = this.task.pattern ? [] : this.recordColumns.map((key) => ({ token: `[${key}]`, key, kind: "column" }));
+        const found = this.task.pattern
+            ? []
+            : this.recordColumns.map((key) => ({ token: `[${key}]`, key, kind: "column" }));
         return [...found, ...this.scope.filter(({ token }) => !found.some((other) => other.token === token))];
     }
 
@@ -79,7 +90,10 @@ export class Draft extends EventTarget {
 
     /** @param {Path} path @returns {Json} */
     get(path) {
-        return path.reduce((parent, step) => (parent != null && Object.hasOwn(parent, step) ? parent[step] : undefined), this.task);
+        return path.reduce(
+            (parent, step) => (parent != null && Object.hasOwn(parent, step) ? parent[step] : undefined),
+            this.task,
+        );
     }
 
     /** @param {Path} path @returns {Json[]} */
@@ -94,14 +108,22 @@ export class Draft extends EventTarget {
         return isObject(value) ? Object.entries(value) : [];
     }
 
-    /** An edit within one control. A run of them is undone as one. @param {Path} path @param {Json} value */
+    /**
+     * An edit within one control. A run of them is undone as one.
+     * @param {Path} path
+     * @param {Json} value
+     */
     set(path, value) {
         if (this.#typingAt !== JSON.stringify(path)) this.#remember();
         this.#typingAt = JSON.stringify(path);
         this.#take({ ...this.content, task: withValue(this.task, path, value) });
     }
 
-    /** An edit after which the controls are drawn anew. @param {Path} path @param {Json} value */
+    /**
+     * An edit after which the controls are drawn anew.
+     * @param {Path} path
+     * @param {Json} value
+     */
     reshape(path, value) {
         this.replace({ ...this.content, task: withValue(this.task, path, value) });
     }
@@ -138,15 +160,26 @@ export class Draft extends EventTarget {
         this.dispatchEvent(new Event("change"));
     }
 
-    /** As the API takes it. @param {object} extra */
+    /**
+     * As the API takes it.
+     * @param {object} extra
+     */
     body(extra = {}) {
         return { ...this.content, path: this.info.mode === "local" ? this.source || "new.json" : undefined, ...extra };
     }
 
-    /** A failure comes back as an error of the task, with no path. @param {string} question @param {object} extra @returns {Promise<Json>} */
+    /**
+     * A failure comes back as an error of the task, with no path.
+     * @param {string} question
+     * @param {object} extra
+     * @returns {Promise<Json>}
+     */
     ask(question, extra = {}) {
         return post(`/draft/${question}`, this.body(extra)).catch((error) => ({
-            errors: error instanceof ApiError && error.problems.length > 0 ? error.problems : [{ path: "", message: messageOf(error) }],
+            errors:
+                error instanceof ApiError && error.problems.length > 0
+                    ? error.problems
+                    : [{ path: "", message: messageOf(error) }],
             warnings: [],
         }));
     }
@@ -157,7 +190,9 @@ export class Draft extends EventTarget {
      * @param {() => object} extra More of the request. Its `task`, if any, stands for the whole.
      */
     watch(question, signal, show, extra = () => ({})) {
-        let asked = "", busy = false, timer = 0;
+        let asked = "",
+            busy = false,
+            timer = 0;
         const run = async () => {
             const request = JSON.stringify(this.body(extra()));
             if (busy || signal.aborted || request === asked) return;

@@ -23,6 +23,7 @@ import { stepsTab } from "./steps_tab.js";
  * @property {AbortSignal} signal Fires when the tab is left.
  * @property {(parent: HTMLElement, draw: () => import("../ui/dom.js").Child) => HTMLElement} drawn Fills parent now and at each reshape.
  * @property {(show: () => void) => void} whenChecked Calls show now and after each check.
+ * @property {() => void} mark Shows the last check's problems at controls that were drawn some other way.
  */
 
 /** @type {Record<string, (tab: Tab) => HTMLElement>} */
@@ -48,16 +49,34 @@ async function load(info, source) {
 function head(draft, signal) {
     const local = draft.info.mode === "local";
     const element = h("div", { class: "editor-head" });
-    const draw = () => patch(element,
-        h("div", { class: "row" },
-            h("h1", {}, String(draft.task.name || draft.source || "New task")),
-            local && draft.source !== "" && h("code", { class: "muted" }, draft.source),
-            draft.modified && badge(local ? "not saved" : "not applied", "warn")),
-        h("div", { class: "row" },
-            h("button", { class: "quiet", disabled: !draft.canUndo, onclick: () => draft.undo() }, "Undo"),
-            h("button", { class: "quiet", disabled: !draft.modified, onclick: () => draft.replace(draft.saved) }, "Discard changes"),
-            button("Help", reporting(showHelp)),
-            draft.info.access === "write" && button(local ? "Save" : "Apply…", reporting(() => (local ? save : apply)(draft)), "primary")));
+    const draw = () =>
+        patch(
+            element,
+            h(
+                "div",
+                { class: "row" },
+                h("h1", {}, String(draft.task.name || draft.source || "New task")),
+                local && draft.source !== "" && h("code", { class: "muted" }, draft.source),
+                draft.modified && badge(local ? "not saved" : "not applied", "warn"),
+            ),
+            h(
+                "div",
+                { class: "row" },
+                h("button", { class: "quiet", disabled: !draft.canUndo, onclick: () => draft.undo() }, "Undo"),
+                h(
+                    "button",
+                    { class: "quiet", disabled: !draft.modified, onclick: () => draft.replace(draft.saved) },
+                    "Discard changes",
+                ),
+                button("Help", reporting(showHelp)),
+                draft.info.access === "write" &&
+                    button(
+                        local ? "Save" : "Apply…",
+                        reporting(() => (local ? save : apply)(draft)),
+                        "primary",
+                    ),
+            ),
+        );
     draft.addEventListener("change", draw, { signal });
     draw();
     return element;
@@ -80,16 +99,28 @@ function tabContext(draft, signal, mark) {
         draft.addEventListener("checked", show, { signal });
         show();
     };
-    return { draft, signal, drawn, whenChecked };
+    return { draft, signal, drawn, whenChecked, mark };
 }
 
-/** Without a mapping a task writes all its columns, so a preview of that names them. @param {Draft} draft @param {AbortSignal} signal */
+/**
+ * Without a mapping a task writes all its columns, so a preview of that names them.
+ * @param {Draft} draft
+ * @param {AbortSignal} signal
+ */
 function watchRecordColumns(draft, signal) {
-    const question = () => ({ task: draft.task.pattern ? {} : { ...draft.task, mapping: undefined, output: undefined }, rows: 1 });
-    draft.watch("preview", signal, ({ columns }) => {
-        draft.recordColumns = columns?.map((/** @type {{name: string}} */ { name }) => name) ?? draft.recordColumns;
-        draft.dispatchEvent(new Event("checked"));
-    }, question);
+    const question = () => ({
+        task: draft.task.pattern ? {} : { ...draft.task, mapping: undefined, output: undefined },
+        rows: 1,
+    });
+    draft.watch(
+        "preview",
+        signal,
+        ({ columns }) => {
+            draft.recordColumns = columns?.map((/** @type {{name: string}} */ { name }) => name) ?? draft.recordColumns;
+            draft.dispatchEvent(new Event("checked"));
+        },
+        question,
+    );
 }
 
 /** @param {import("../main.js").Visit} visit @returns {Promise<HTMLElement>} */
@@ -98,7 +129,8 @@ export async function editorPage({ info, name, signal }) {
     const draft = new Draft(info, name, saved);
     const panel = h("div", { class: "editor-panel", role: "tabpanel" });
     // A task that has not been begun has done nothing wrong yet.
-    const mark = () => markProblems(page, name === "" && !draft.modified ? { errors: [], warnings: [] } : draft.checked);
+    const mark = () =>
+        markProblems(page, name === "" && !draft.modified ? { errors: [], warnings: [] } : draft.checked);
     let tabVisit = new AbortController();
     signal.addEventListener("abort", () => tabVisit.abort());
 

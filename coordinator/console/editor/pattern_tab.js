@@ -13,41 +13,105 @@ import { fileField } from "./task_files.js";
 const ROWS = ["rows"];
 
 /** @type {[string, string][]} */
-const TIMINGS = [["on", "At each reading"], ["every", "On a fixed interval"], ["while", "While a condition holds"], ["by", "For each span of one value"]];
+const TIMINGS = [
+    ["on", "At each reading"],
+    ["every", "On a fixed interval"],
+    ["while", "While a condition holds"],
+    ["by", "For each span of one value"],
+];
 
 /** @param {Draft} draft */
 function rowsCard(draft) {
     const frames = draft.get(["rows", "frames"]);
-    const timing = frames ? (frames.by === undefined ? "while" : "by") : draft.get(["rows", "every"]) === undefined ? "on" : "every";
+    const timing = frames
+        ? frames.by === undefined
+            ? "while"
+            : "by"
+        : draft.get(["rows", "every"]) === undefined
+          ? "on"
+          : "every";
     const choose = (/** @type {string} */ key) => {
-        const kept = Object.fromEntries(draft.entries(ROWS).filter(([name]) => !["on", "every", "frames"].includes(name)));
-        draft.reshape(ROWS, { ...(key === "every" ? { every: "1m" } : key !== "on" && { frames: { [key]: "" } }), ...kept });
+        const kept = Object.fromEntries(
+            draft.entries(ROWS).filter(([name]) => !["on", "every", "frames"].includes(name)),
+        );
+        draft.reshape(ROWS, {
+            ...(key === "every" ? { every: "1m" } : key !== "on" && { frames: { [key]: "" } }),
+            ...kept,
+        });
     };
-    return card("Rows", at(ROWS, h("div", { class: "stack" },
-        fields(draft, ROWS, [
-            switcher("Write a row", TIMINGS, timing, choose),
-            timing === "on" && { key: "on", label: "Of these slots", kind: "lines", fallback: "Every slot with a tag" },
-            timing === "every" && { key: "every", label: "Interval", example: "1m", required: true },
-        ]),
-        frames && fields(draft, ["rows", "frames"], [
-            { key: timing, label: timing === "by" ? "Value" : "Condition", kind: "tokens", example: "[a1] > 5", required: true, wide: true },
-            { key: "for", label: "For at least", fallback: "0s" },
-            { key: "name", label: "Frame name", kind: "tokens" },
-            { key: "open", label: "Also write it while open", kind: "flag" },
-        ]),
-        moreFields(draft, ROWS, "Gaps and quality", schemaFields(ROWS, ["max_gap", "reach", "page", "percent_good", "percent_bad", "uncertain_is_bad"])))));
+    return card(
+        "Rows",
+        at(
+            ROWS,
+            h(
+                "div",
+                { class: "stack" },
+                fields(draft, ROWS, [
+                    switcher("Write a row", TIMINGS, timing, choose),
+                    timing === "on" && {
+                        key: "on",
+                        label: "Of these slots",
+                        kind: "lines",
+                        fallback: "Every slot with a tag",
+                    },
+                    timing === "every" && { key: "every", label: "Interval", example: "1m", required: true },
+                ]),
+                frames &&
+                    fields(
+                        draft,
+                        ["rows", "frames"],
+                        [
+                            {
+                                key: timing,
+                                label: timing === "by" ? "Value" : "Condition",
+                                kind: "tokens",
+                                example: "[a1] > 5",
+                                required: true,
+                                wide: true,
+                            },
+                            { key: "for", label: "For at least", fallback: "0s" },
+                            { key: "name", label: "Frame name", kind: "tokens" },
+                            { key: "open", label: "Also write it while open", kind: "flag" },
+                        ],
+                    ),
+                moreFields(
+                    draft,
+                    ROWS,
+                    "Gaps and quality",
+                    schemaFields(ROWS, ["max_gap", "reach", "page", "percent_good", "percent_bad", "uncertain_is_bad"]),
+                ),
+            ),
+        ),
+    );
 }
 
 /** @param {Draft} draft @param {import("./slots.js").Lists} lists */
 function slotsCard(draft, lists) {
     const element = slotKeys(draft, "element").at(-1);
     const slots = draft.entries(["pattern"]).map(([key]) => slotCard(draft, key, lists));
-    return card("Slots",
-        at(["pattern"], h("div", { class: "stack tight" }, slots.length > 0 ? slots
-            : empty("No slot yet", "Add an element to match assets, then its attributes. Without slots the task reads plain records."))),
+    return card(
+        "Slots",
+        at(
+            ["pattern"],
+            h(
+                "div",
+                { class: "stack tight" },
+                slots.length > 0
+                    ? slots
+                    : empty(
+                          "No slot yet",
+                          "Add an element to match assets, then its attributes. Without slots the task reads plain records.",
+                      ),
+            ),
+        ),
         button("Add element", () => addSlot(draft, "e", {})),
-        h("button", { disabled: !element, onclick: () => addSlot(draft, "a", { of: element, attribute: "" }) }, "Add attribute"),
-        button("Add channel", () => addSlot(draft, "c", { tag: "" })));
+        h(
+            "button",
+            { disabled: !element, onclick: () => addSlot(draft, "a", { of: element, attribute: "" }) },
+            "Add attribute",
+        ),
+        button("Add channel", () => addSlot(draft, "c", { tag: "" })),
+    );
 }
 
 /** @param {import("./editor.js").Tab} tab */
@@ -59,11 +123,27 @@ export function patternTab({ draft, signal, drawn }) {
         categories.offer(answer.categories);
         attributes.offer(answer.attributes);
     });
-    return h("div", { class: "with-side" },
-        card("Assets", h("div", { class: "stack" }, drawn(h("div"), () => fileField(draft, ["assets"], "Model file")), tree)),
-        h("div", { class: "stack" },
+    return h(
+        "div",
+        { class: "with-side" },
+        card(
+            "Assets",
+            h(
+                "div",
+                { class: "stack" },
+                drawn(h("div"), () => fileField(draft, ["assets"], "Model file")),
+                tree,
+            ),
+        ),
+        h(
+            "div",
+            { class: "stack" },
             drawn(h("div"), () => slotsCard(draft, lists)),
             matchesCard(draft, signal),
             drawn(h("div"), () => rowsCard(draft)),
-            templates.element, categories.element, attributes.element));
+            templates.element,
+            categories.element,
+            attributes.element,
+        ),
+    );
 }

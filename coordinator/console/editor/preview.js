@@ -16,15 +16,25 @@ const MOST_PROBLEMS = 50;
 const some = (names, total = names.length) =>
     names.slice(0, MOST_NAMED).join(", ") + (total > MOST_NAMED ? ` and ${count(total - MOST_NAMED)} more` : "");
 
-/** What looks wrong about the rows. @param {Json} preview @returns {string[]} */
+/**
+ * What looks wrong about the rows.
+ * @param {Json} preview
+ * @returns {string[]}
+ */
 function findings({ empty_columns = [], lookup_misses = [], unmapped = [], unseen_tags, unknown_tags = [], rejects }) {
     return [
         empty_columns.length > 0 && `Always empty: ${some(empty_columns)}`,
-        ...lookup_misses.map((/** @type {Json} */ { file, misses, example }) => misses > 0 && `${plural(misses, "row")} not found in ${file}, such as ${example}`),
+        ...lookup_misses.map(
+            (/** @type {Json} */ { file, misses, example }) =>
+                misses > 0 && `${plural(misses, "row")} not found in ${file}, such as ${example}`,
+        ),
         unmapped.length > 0 && `Unmapped: ${some(unmapped)}`,
         unseen_tags?.count > 0 && `No reading seen for ${some(unseen_tags.names, unseen_tags.count)}`,
-        ...unknown_tags.slice(0, MOST_NAMED).map((/** @type {Json} */ { tag, near }) => near && `The source has ${tag}, where the model has ${near}`),
-        rejects?.count > 0 && `${plural(rejects.count, "reject")}, such as ${rejects.examples[0]?.place}: ${rejects.examples[0]?.message}`,
+        ...unknown_tags
+            .slice(0, MOST_NAMED)
+            .map((/** @type {Json} */ { tag, near }) => near && `The source has ${tag}, where the model has ${near}`),
+        rejects?.count > 0 &&
+            `${plural(rejects.count, "reject")}, such as ${rejects.examples[0]?.place}: ${rejects.examples[0]?.message}`,
     ].filter(Boolean);
 }
 
@@ -35,7 +45,21 @@ const cell = (value) => {
     return h("span", { class: "clip", title: text }, text);
 };
 
-/** The rows of each asset, as the key's text tells them apart; or all as one, where none has two. @param {Json[]} columns @param {Json[][]} rows */
+/**
+ * A cell of no declared type, or a very large integer, comes as text.
+ * @param {Json} value
+ * @param {string} type
+ */
+const numberIn = (value, type) =>
+    typeof value === "number" || (typeof value === "string" && type !== "string" && /^-?\d+(\.\d+)?$/.test(value))
+        ? Number(value)
+        : null;
+
+/**
+ * The rows of each asset, as the key's text tells them apart; or all as one, where none has two.
+ * @param {Json[]} columns
+ * @param {Json[][]} rows
+ */
 function seriesOf(columns, rows) {
     /** @type {Map<string, Json[][]>} */
     const series = new Map();
@@ -50,21 +74,40 @@ function seriesOf(columns, rows) {
 function rowTable({ columns, rows }) {
     const series = seriesOf(columns, rows);
     const headings = columns.map(({ name, type, key }, i) => {
-        const lines = series.map((own) => own.map((row) => (typeof row[i] === "number" ? row[i] : null)));
-        const label = [h("b", {}, name), h("small", {}, [type, key && "key"].filter(Boolean).join(" · ")), sparkline(name, ...lines)];
-        return { number: rows.some((row) => typeof row[i] === "number"), label };
+        const lines = series.map((own) => own.map((row) => numberIn(row[i], type)));
+        const label = [
+            h("b", {}, name),
+            h("small", {}, [type !== "any" && type, key && "key"].filter(Boolean).join(" · ")),
+            sparkline(name, ...lines),
+        ];
+        return { number: rows.some((row) => numberIn(row[i], type) !== null), label };
     });
-    return table(headings, rows.map((row) => row.map(cell)));
+    return table(
+        headings,
+        rows.map((row) => row.map(cell)),
+    );
 }
 
 /** @param {Problem[]} problems @param {"bad" | "warn"} tone @param {(problem: Problem) => void} reveal */
-const problemButtons = (problems, tone, reveal) => problems.slice(0, MOST_PROBLEMS).map((problem) => problem.path
-    ? h("button", { class: `banner ${tone}`, onclick: () => reveal(problem) }, h("code", {}, problem.path), problem.message)
-    : banner(tone, problem.message));
+const problemButtons = (problems, tone, reveal) =>
+    problems
+        .slice(0, MOST_PROBLEMS)
+        .map((problem) =>
+            problem.path
+                ? h(
+                      "button",
+                      { class: `banner ${tone}`, onclick: () => reveal(problem) },
+                      h("code", {}, problem.path),
+                      problem.message,
+                  )
+                : banner(tone, problem.message),
+        );
 
 /** @param {import("./draft.js").Draft} draft @param {AbortSignal} signal @param {(problem: Problem) => void} reveal */
 export function previewPane(draft, signal, reveal) {
-    const summary = h("span", { class: "muted clip", role: "status" }), notes = h("div", { class: "notes" }), rows = h("div", { class: "preview-rows" });
+    const summary = h("span", { class: "muted clip", role: "status" }),
+        notes = h("div", { class: "notes" }),
+        rows = h("div", { class: "preview-rows" });
     const allowed = draft.info.access === "write";
     /** @type {Json} */
     let preview = { errors: [] };
@@ -73,22 +116,61 @@ export function previewPane(draft, signal, reveal) {
         const begun = draft.source !== "" || draft.modified;
         const errors = !begun ? [] : draft.checked.errors.length > 0 ? draft.checked.errors : preview.errors;
         const fresh = begun && errors.length === 0 && preview.rows;
-        summary.textContent = errors.length > 0 ? `${plural(errors.length, "thing")} to mend`
-            : fresh ? `${plural(preview.rows.length, "row")} for ${some(preview.targets.map((/** @type {Json} */ { name }) => name)) || "no target"}` : "";
-        patch(notes, problemButtons(errors, "bad", reveal), begun && problemButtons(draft.checked.warnings, "warn", reveal), fresh && findings(preview).map((text) => banner("warn", text)));
+        summary.textContent =
+            errors.length > 0
+                ? `${plural(errors.length, "thing")} to mend`
+                : fresh
+                  ? `${plural(preview.rows.length, "row")} for ${some(preview.targets.map((/** @type {Json} */ { name }) => name)) || "no target"}`
+                  : "";
+        patch(
+            notes,
+            problemButtons(errors, "bad", reveal),
+            begun && problemButtons(draft.checked.warnings, "warn", reveal),
+            fresh && findings(preview).map((text) => banner("warn", text)),
+        );
         rows.classList.toggle("stale", errors.length > 0 && rows.querySelector("table") !== null);
-        if (fresh) patch(rows, preview.rows.length > 0 ? rowTable(preview) : empty("No rows", "The source has nothing yet that gives this task a row."));
+        if (fresh)
+            patch(
+                rows,
+                preview.rows.length > 0
+                    ? rowTable(preview)
+                    : empty("No rows", "The source has nothing yet that gives this task a row."),
+            );
         else if (!rows.querySelector("table"))
-            patch(rows, allowed ? empty("Rows appear here", "They come from the real source and follow each edit. Nothing is written.")
-                : empty("No preview", "It reads the source, which the read-only token may not."));
+            patch(
+                rows,
+                allowed
+                    ? empty(
+                          "Rows appear here",
+                          "They come from the real source and follow each edit. Nothing is written.",
+                      )
+                    : empty("No preview", "It reads the source, which the read-only token may not."),
+            );
     };
-    if (allowed) draft.watch("preview", signal, (answer) => {
-        preview = answer;
-        draw();
-    }, () => ({ rows: ROWS }));
+    if (allowed)
+        draft.watch(
+            "preview",
+            signal,
+            (answer) => {
+                preview = answer;
+                draw();
+            },
+            () => ({ rows: ROWS }),
+        );
     draft.addEventListener("checked", draw, { signal });
     draw();
-    return h("aside", { class: "preview", "aria-label": "Preview" },
-        h("header", {}, h("h2", {}, "Preview"), summary, allowed && h("button", { class: "quiet", onclick: () => draft.dispatchEvent(new Event("stale")) }, "Refresh")),
-        notes, rows);
+    return h(
+        "aside",
+        { class: "preview", "aria-label": "Preview" },
+        h(
+            "header",
+            {},
+            h("h2", {}, "Preview"),
+            summary,
+            allowed &&
+                h("button", { class: "quiet", onclick: () => draft.dispatchEvent(new Event("stale")) }, "Refresh"),
+        ),
+        notes,
+        rows,
+    );
 }

@@ -5,9 +5,22 @@ import { all, h, uniqueId } from "../ui/dom.js";
 
 /** @type {Record<string, string>} */
 const TABS = {
-    name: "Source", timezone: "Source", parameters: "Source", source: "Source",
-    assets: "Pattern", pattern: "Pattern", rows: "Pattern", steps: "Steps", mapping: "Mapping",
-    output: "Output", schedule: "Output", shards: "Output", collection: "Output", lateness: "Output", idle_after: "Output", repair_horizon: "Output",
+    name: "Source",
+    timezone: "Source",
+    parameters: "Source",
+    source: "Source",
+    assets: "Pattern",
+    pattern: "Pattern",
+    rows: "Pattern",
+    steps: "Steps",
+    mapping: "Mapping",
+    output: "Output",
+    schedule: "Output",
+    shards: "Output",
+    collection: "Output",
+    lateness: "Output",
+    idle_after: "Output",
+    repair_horizon: "Output",
 };
 
 /** @param {Problem} problem */
@@ -16,7 +29,11 @@ export const tabOf = ({ path }) => {
     return Object.hasOwn(TABS, key) ? TABS[key] : "JSON";
 };
 
-/** The element whose place is the closest around path. @param {HTMLElement} root @param {string} path */
+/**
+ * The element whose place is the closest around path.
+ * @param {HTMLElement} root
+ * @param {string} path
+ */
 export function placeOf(root, path) {
     const around = all(root, "[data-path]").filter(({ dataset }) => {
         const place = dataset.path ?? "";
@@ -33,9 +50,14 @@ export function markProblems(root, { errors, warnings }) {
         input.ariaInvalid = null;
     }
     for (const problem of [...errors, ...warnings]) {
-        const place = placeOf(root, problem.path), isError = errors.includes(problem);
+        const place = placeOf(root, problem.path),
+            isError = errors.includes(problem);
         if (!place) continue;
-        const note = h("small", { class: `problem ${isError ? "bad-text" : "warn-text"}`, id: uniqueId() }, problem.message);
+        const note = h(
+            "small",
+            { class: `problem ${isError ? "bad-text" : "warn-text"}`, id: uniqueId() },
+            problem.message,
+        );
         place.append(note);
         place.closest("details")?.setAttribute("open", "");
         const inputs = all(place, "input, select, textarea");

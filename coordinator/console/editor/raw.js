@@ -16,6 +16,12 @@ export function rawEditor(draft, path, label) {
             fault.textContent = `Not taken yet: ${messageOf(error)}`;
         }
     };
-    const area = h("textarea", { class: "code raw", value: JSON.stringify(draft.get(path) ?? {}, null, 2), "aria-label": label, spellcheck: "false", oninput });
+    const area = h("textarea", {
+        class: "code raw",
+        value: JSON.stringify(draft.get(path) ?? {}, null, 2),
+        "aria-label": label,
+        spellcheck: "false",
+        oninput,
+    });
     return h("div", { class: "stack tight" }, area, fault);
 }

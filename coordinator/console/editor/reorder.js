@@ -26,26 +26,48 @@ export function grip(draft, path, index, name) {
     };
     const ondragstart = (/** @type {DragEvent} */ event) => event.dataTransfer?.setData(DRAGGED, String(index));
     const label = `Move ${name}: drag, or use the up and down arrows`;
-    return h("span", { class: "grip", role: "button", tabindex: 0, draggable: "true", title: label, "aria-label": label, "data-grip": pathText(path), onkeydown, ondragstart }, icon("grip"));
+    return h(
+        "span",
+        {
+            class: "grip",
+            role: "button",
+            tabindex: 0,
+            draggable: "true",
+            title: label,
+            "aria-label": label,
+            "data-grip": pathText(path),
+            onkeydown,
+            ondragstart,
+        },
+        icon("grip"),
+    );
 }
 
 /** @template {HTMLElement} T @param {T} element @param {string} type @param {(data: string) => void} take */
 export function dropTarget(element, type, take) {
     /** @param {string} name @param {boolean} over */
-    const listen = (name, over) => element.addEventListener(name, (event) => {
-        const transfer = /** @type {DragEvent} */ (event).dataTransfer;
-        if (!transfer?.types.includes(type)) return;
-        event.preventDefault();
-        event.stopPropagation();
-        element.classList.toggle("drop-here", over);
-        if (name === "drop") take(transfer.getData(type));
-    });
+    const listen = (name, over) =>
+        element.addEventListener(name, (event) => {
+            const transfer = /** @type {DragEvent} */ (event).dataTransfer;
+            if (!transfer?.types.includes(type)) return;
+            event.preventDefault();
+            event.stopPropagation();
+            element.classList.toggle("drop-here", over);
+            if (name === "drop") take(transfer.getData(type));
+        });
     listen("dragover", true);
     listen("dragleave", false);
     listen("drop", false);
     return element;
 }
 
-/** Lets an item take the drop of another's grip. @template {HTMLElement} T @param {Draft} draft @param {Path} path @param {number} index @param {T} element */
+/**
+ * Lets an item take the drop of another's grip.
+ * @template {HTMLElement} T
+ * @param {Draft} draft
+ * @param {Path} path
+ * @param {number} index
+ * @param {T} element
+ */
 export const reorderable = (draft, path, index, element) =>
     dropTarget(element, DRAGGED, (from) => move(draft, path, Number(from), index));

@@ -12,17 +12,32 @@ import { badge, banner, labelled, table } from "../ui/parts.js";
 function changeTable(changes) {
     /** @param {Json} change @param {"before" | "after"} side */
     const cell = (change, side) =>
-        change[side] !== undefined && h("code", { class: `wrap ${side}` }, change.file ? bytes(change[side]) : JSON.stringify(change[side], null, 1));
-    return h("div", { class: "card" }, table(["Place", "Change", "Running", "New"],
-        changes.map((change) => [h("code", {}, change.path), badge(change.kind), cell(change, "before"), cell(change, "after")])));
+        change[side] !== undefined &&
+        h("code", { class: `wrap ${side}` }, change.file ? bytes(change[side]) : JSON.stringify(change[side], null, 1));
+    return h(
+        "div",
+        { class: "card" },
+        table(
+            ["Place", "Change", "Running", "New"],
+            changes.map((change) => [
+                h("code", {}, change.path),
+                badge(change.kind),
+                cell(change, "before"),
+                cell(change, "after"),
+            ]),
+        ),
+    );
 }
 
 /** @param {Draft} draft */
 export async function apply(draft) {
-    const { content } = draft, title = `Apply ${content.task.name ?? ""}`;
+    const { content } = draft,
+        title = `Apply ${content.task.name ?? ""}`;
     const { errors, warnings, version, changes = [] } = await draft.ask("difference");
-    if (errors.length > 0) return showDialog(title, banner("bad", "This task cannot be applied yet.", problemList(errors)));
-    if (version && changes.length === 0) return showDialog(title, h("p", {}, `Nothing differs from version ${version}, which is running.`));
+    if (errors.length > 0)
+        return showDialog(title, banner("bad", "This task cannot be applied yet.", problemList(errors)));
+    if (version && changes.length === 0)
+        return showDialog(title, h("p", {}, `Nothing differs from version ${version}, which is running.`));
     const run = async () => {
         const applied = await post("/tasks", content);
         draft.markSaved(content);
@@ -30,22 +45,36 @@ export async function apply(draft) {
         location.hash = `#/tasks/${encodeURIComponent(applied.name)}`;
     };
     const replacesAnother = version && content.task.name !== draft.source;
-    return showDialog(title, [
-        replacesAnother && banner("warn", "Another task already has this name, and this would replace it."),
-        h("p", {}, version
-            ? `A new version takes over from version ${version}, with no restart. Rows already written stay until they are replayed.`
-            : "This is a new task. The workers start on it at once."),
-        Boolean(version) && changeTable(changes),
-        warnings.length > 0 && banner("warn", problemList(warnings)),
-    ], { action: "Apply", run, wide: Boolean(version) });
+    return showDialog(
+        title,
+        [
+            replacesAnother && banner("warn", "Another task already has this name, and this would replace it."),
+            h(
+                "p",
+                {},
+                version
+                    ? `A new version takes over from version ${version}, with no restart. Rows already written stay until they are replayed.`
+                    : "This is a new task. The workers start on it at once.",
+            ),
+            Boolean(version) && changeTable(changes),
+            warnings.length > 0 && banner("warn", problemList(warnings)),
+        ],
+        { action: "Apply", run, wide: Boolean(version) },
+    );
 }
 
-/** Whether a file may be written: it is new, or the user agrees to lose it. @param {string} path */
+/**
+ * Whether a file may be written: it is new, or the user agrees to lose it.
+ * @param {string} path
+ */
 export async function mayWrite(path) {
     /** @type {{tasks: {path: string}[], files: string[]}} */
     const { tasks, files } = await get("/local");
     if (!files.includes(path) && !tasks.some((task) => task.path === path)) return true;
-    return showDialog(`Replace ${path}?`, h("p", {}, "The folder already has a file of this name."), { action: "Replace", danger: true });
+    return showDialog(`Replace ${path}?`, h("p", {}, "The folder already has a file of this name."), {
+        action: "Replace",
+        danger: true,
+    });
 }
 
 /** @param {Draft} draft @param {string} path */
@@ -60,8 +89,15 @@ async function write(draft, path) {
 /** @param {Draft} draft */
 export async function save(draft) {
     if (draft.source === "") {
-        const name = h("input", { value: `${draft.task.name || "task"}.json`, required: true, pattern: "[^\\/]+\\.json" });
-        if ((await showDialog("Save the task", labelled("File name", name), { action: "Save" })) && (await mayWrite(name.value)))
+        const name = h("input", {
+            value: `${draft.task.name || "task"}.json`,
+            required: true,
+            pattern: "[^\\/]+\\.json",
+        });
+        if (
+            (await showDialog("Save the task", labelled("File name", name), { action: "Save" })) &&
+            (await mayWrite(name.value))
+        )
             await write(draft, name.value);
         return;
     }

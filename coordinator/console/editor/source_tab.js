@@ -11,7 +11,12 @@ import { fileField } from "./task_files.js";
 const SOURCE = ["source"];
 
 /** @type {[string, string][]} */
-const PLACES = [["topic", "Kafka topic"], ["file", "Files"], ["table", "PostgreSQL table"], ["query", "PostgreSQL query"]];
+const PLACES = [
+    ["topic", "Kafka topic"],
+    ["file", "Files"],
+    ["table", "PostgreSQL table"],
+    ["query", "PostgreSQL query"],
+];
 
 /** @type {Record<string, string[]>} The options that each kind of read has. */
 const READ_OPTIONS = {
@@ -32,7 +37,10 @@ function placeFields(draft) {
     const place = PLACES.map(([key]) => key).find((key) => draft.get(["source", key]) !== undefined) ?? "topic";
     const choose = (/** @type {string} */ key) => {
         const own = [...PLACES.map(([name]) => name), "endpoint", "arguments", "poll"];
-        draft.reshape(SOURCE, { [key]: "", ...Object.fromEntries(draft.entries(SOURCE).filter(([name]) => !own.includes(name))) });
+        draft.reshape(SOURCE, {
+            [key]: "",
+            ...Object.fromEntries(draft.entries(SOURCE).filter(([name]) => !own.includes(name))),
+        });
     };
     const inDatabase = place === "table" || place === "query";
     return fields(draft, SOURCE, [
@@ -44,8 +52,13 @@ function placeFields(draft) {
         place === "query" && { key: "query", label: "Query", required: true, wide: true },
         place === "query" && { key: "arguments", label: "Arguments", kind: "lines" },
         ...schemaFields(SOURCE, [
-            { key: "read", label: "Read as", fallback: "Readings, or records without a pattern", reshapes: true },
-            ...(inDatabase ? [] : [{ key: "format", label: "Format", fallback: "Automatic" }, { key: "preset", label: "Gateway", fallback: "None" }]),
+            { key: "read", label: "Read as", fallback: "Automatic", reshapes: true },
+            ...(inDatabase
+                ? []
+                : [
+                      { key: "format", label: "Format", fallback: "Automatic" },
+                      { key: "preset", label: "Gateway", fallback: "None" },
+                  ]),
             ...(READ_OPTIONS[draft.get(["source", "read"])] ?? []),
         ]),
     ]);
@@ -66,20 +79,62 @@ export function sourceTab({ draft, drawn }) {
     const zones = suggestions();
     zones.offer(["UTC", "local", ...Intl.supportedValuesOf("timeZone")]);
     return drawn(h("div", { class: "stack" }), () => [
-        card("Task", h("div", { class: "stack" }, fields(draft, [], [
-            { key: "name", label: "Task name", example: "pump_power", required: true },
-            { key: "timezone", label: "Time zone", fallback: "UTC", list: zones.id },
-            { key: "description", label: "Description", wide: true },
-        ]), zones.element)),
-        card("Source", at(SOURCE, h("div", { class: "stack" },
-            placeFields(draft),
-            moreFields(draft, ["source", "fields"], "Readings in another shape", SHAPE),
-            moreFields(draft, SOURCE, "Window and spellings", schemaFields(SOURCE, [
-                { key: "from", label: "From", example: "-1d" }, { key: "to", label: "To", example: "2026-02-01" },
-                "time_format", "time_unit", "quality_codes", "missing", "delimiter", "encoding", "header_row", "poll", "registry",
-            ]))))),
-        card("Parameters", h("div", { class: "stack" },
-            h("p", { class: "muted" }, "A parameter's value stands in for ${name} in any text of the task."),
-            pairs(draft, ["parameters"], "parameter", { label: "Value" }, ""))),
+        card(
+            "Task",
+            h(
+                "div",
+                { class: "stack" },
+                fields(
+                    draft,
+                    [],
+                    [
+                        { key: "name", label: "Task name", example: "pump_power", required: true },
+                        { key: "timezone", label: "Time zone", fallback: "UTC", list: zones.id },
+                        { key: "description", label: "Description", wide: true },
+                    ],
+                ),
+                zones.element,
+            ),
+        ),
+        card(
+            "Source",
+            at(
+                SOURCE,
+                h(
+                    "div",
+                    { class: "stack" },
+                    placeFields(draft),
+                    moreFields(draft, ["source", "fields"], "Readings in another shape", SHAPE),
+                    moreFields(
+                        draft,
+                        SOURCE,
+                        "Window and spellings",
+                        schemaFields(SOURCE, [
+                            { key: "from", label: "From", example: "-1d" },
+                            { key: "to", label: "To", example: "2026-02-01" },
+                            "time_format",
+                            "time_unit",
+                            "quality_codes",
+                            "missing",
+                            "delimiter",
+                            "decimal",
+                            "encoding",
+                            "header_row",
+                            "poll",
+                            "registry",
+                        ]),
+                    ),
+                ),
+            ),
+        ),
+        card(
+            "Parameters",
+            h(
+                "div",
+                { class: "stack" },
+                h("p", { class: "muted" }, "A parameter's value stands in for ${name} in any text of the task."),
+                pairs(draft, ["parameters"], "parameter", { label: "Value" }, ""),
+            ),
+        ),
     ]);
 }

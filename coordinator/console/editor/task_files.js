@@ -34,17 +34,34 @@ async function fetchFile(draft, name) {
     download(name, await (await request("GET", id ? `/files/${id}` : localPath(folderOf(draft) + name))).blob());
 }
 
-/** A file's name, with buttons to upload and download it. @param {Draft} draft @param {Path} path @param {string} label @param {...HTMLElement} more */
+/**
+ * A file's name, with buttons to upload and download it.
+ * @param {Draft} draft
+ * @param {Path} path
+ * @param {string} label
+ * @param {...HTMLElement} more
+ */
 export function fileField(draft, path, label, ...more) {
-    const names = suggestions(), folder = folderOf(draft);
+    const names = suggestions(),
+        folder = folderOf(draft);
     if (draft.info.mode === "local")
-        get("/local").then((/** @type {{files: string[]}} */ { files }) =>
-            names.offer(files.filter((file) => file.startsWith(folder)).map((file) => file.slice(folder.length))), () => names.offer());
-    const row = h("div", { class: "file-row" },
+        get("/local").then(
+            (/** @type {{files: string[]}} */ { files }) =>
+                names.offer(files.filter((file) => file.startsWith(folder)).map((file) => file.slice(folder.length))),
+            () => names.offer(),
+        );
+    const row = h(
+        "div",
+        { class: "file-row" },
         control(draft, path, { label, list: names.id, required: true }),
         uploadButton("Upload…", (file) => upload(draft, path, file)),
-        button("Download", reporting(() => fetchFile(draft, String(draft.get(path) ?? "The file")))),
-        more, names.element);
+        button(
+            "Download",
+            reporting(() => fetchFile(draft, String(draft.get(path) ?? "The file"))),
+        ),
+        more,
+        names.element,
+    );
     const field = at(path, labelled(label, row));
     field.classList.add("whole");
     return field;

@@ -12,12 +12,19 @@ export function notify(text, tone = "") {
     setTimeout(() => notice.remove(), NOTICE_MILLISECONDS * (tone === "bad" ? 3 : 1));
 }
 
-/** A handler that reports its failure in a notice. @param {() => Promise<unknown>} action */
+/**
+ * A handler that reports its failure in a notice.
+ * @param {() => Promise<unknown>} action
+ */
 export const reporting = (action) => () => action().catch((error) => notify(messageOf(error), "bad"));
 
 /** @param {import("../api.js").Problem[]} problems */
 export const problemList = (problems) =>
-    h("ul", {}, problems.map(({ path, message }) => h("li", {}, h("code", {}, path), " ", message)));
+    h(
+        "ul",
+        {},
+        problems.map(({ path, message }) => h("li", {}, h("code", {}, path), " ", message)),
+    );
 
 /**
  * Resolves, when it closes, to whether its action was carried out. An action that fails leaves it open, with the cause.
@@ -37,16 +44,24 @@ export function showDialog(title, body, { action, run, danger, wide } = {}) {
             await run?.();
             dialog.close("done");
         } catch (error) {
-            failure.replaceChildren(banner("bad", messageOf(error), error instanceof ApiError && problemList(error.problems)));
+            failure.replaceChildren(
+                banner("bad", messageOf(error), error instanceof ApiError && problemList(error.problems)),
+            );
         }
         dialog.ariaBusy = null;
     };
     /** @type {HTMLDialogElement} */
-    const dialog = h("dialog", { class: wide && "wide", "aria-label": title },
-        h("form", { onsubmit },
+    const dialog = h(
+        "dialog",
+        { class: wide && "wide", "aria-label": title },
+        h(
+            "form",
+            { onsubmit },
             h("header", {}, h("h2", {}, title), iconButton("close", "Close", close)),
             h("div", { class: "stack" }, body, failure),
-            action && h("footer", {}, button("Cancel", close), submit)));
+            action && h("footer", {}, button("Cancel", close), submit),
+        ),
+    );
     document.body.append(dialog);
     dialog.showModal();
     (dialog.querySelector("input") ?? (danger ? undefined : submit))?.focus();

@@ -14,7 +14,9 @@ const ICONS = {
 
 /** @param {Child[]} children @returns {(Node | string)[]} */
 const nodesOf = (children) =>
-    children.flat(2).flatMap((child) => (child == null || child === false ? [] : [child instanceof Node ? child : String(child)]));
+    children
+        .flat(2)
+        .flatMap((child) => (child == null || child === false ? [] : [child instanceof Node ? child : String(child)]));
 
 /** @template {Element} T @param {T} element @param {Properties} properties @param {Child[]} children @returns {T} */
 function build(element, properties, children) {
@@ -57,7 +59,11 @@ export const button = (label, onclick, style) => h("button", { type: "button", c
 export const iconButton = (name, label, onclick) =>
     h("button", { type: "button", class: "quiet square", title: label, "aria-label": label, onclick }, icon(name));
 
-/** Replaces what a parent holds. The focus goes to the control that is now at its place. @param {HTMLElement} parent @param {...Child} children */
+/**
+ * Replaces what a parent holds. The focus goes to the control that is now at its place.
+ * @param {HTMLElement} parent
+ * @param {...Child} children
+ */
 export function fill(parent, ...children) {
     const controls = () => all(parent, "a, button, input, select, textarea, summary, [tabindex]");
     const place = controls().findIndex((control) => control === document.activeElement);
@@ -73,7 +79,8 @@ function patchChildren(old, fresh) {
         const present = old.childNodes[i];
         if (!present) old.appendChild(node);
         else if (present.isEqualNode(node)) return;
-        else if (node.nodeName !== "BUTTON" && present.cloneNode().isEqualNode(node.cloneNode())) patchChildren(present, node);
+        else if (node.nodeName !== "BUTTON" && present.cloneNode().isEqualNode(node.cloneNode()))
+            patchChildren(present, node);
         else {
             const focused = present === document.activeElement;
             present.replaceWith(node);
@@ -82,5 +89,9 @@ function patchChildren(old, fresh) {
     });
 }
 
-/** As fill, but what has not changed stays, with its focus, selection and scrolling. @param {HTMLElement} parent @param {...Child} children */
+/**
+ * As fill, but what has not changed stays, with its focus, selection and scrolling.
+ * @param {HTMLElement} parent
+ * @param {...Child} children
+ */
 export const patch = (parent, ...children) => patchChildren(parent, h("div", {}, ...children));

@@ -17,5 +17,10 @@ export function uploadButton(label, take) {
         if (file) await take(file);
     });
     const chooser = h("input", { type: "file", hidden: true, onchange });
-    return h("span", {}, button(label, () => chooser.click()), chooser);
+    return h(
+        "span",
+        {},
+        button(label, () => chooser.click()),
+        chooser,
+    );
 }

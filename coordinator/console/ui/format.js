@@ -22,7 +22,8 @@ export function bytes(size) {
 /** @param {number | null} seconds */
 export function duration(seconds) {
     if (seconds == null) return NOTHING;
-    const [length, unit] = seconds < 120 ? [1, "s"] : seconds < 7200 ? [60, "min"] : seconds < 172800 ? [3600, "h"] : [86400, "d"];
+    const [length, unit] =
+        seconds < 120 ? [1, "s"] : seconds < 7200 ? [60, "min"] : seconds < 172800 ? [3600, "h"] : [86400, "d"];
     return `${Number((seconds / length).toFixed(1))} ${unit}`;
 }
 

@@ -10,8 +10,10 @@ const MILLISECONDS = 2000;
  * @param {AbortSignal} signal @param {() => Promise<import("./dom.js").Child>} draw
  */
 export async function polled(signal, draw) {
-    const failure = h("div", { role: "alert" }), content = h("div", { class: "stack" });
-    let newest = 0, timer = 0;
+    const failure = h("div", { role: "alert" }),
+        content = h("div", { class: "stack" });
+    let newest = 0,
+        timer = 0;
     const refresh = async () => {
         const number = ++newest;
         clearTimeout(timer);

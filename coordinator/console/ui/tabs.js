@@ -2,7 +2,13 @@
 import { all, h } from "./dom.js";
 import { moveFocus, setTabStop } from "./keys.js";
 
-/** @param {string} label @param {string[]} names @param {string} chosen @param {(name: string) => void} show @param {string} style */
+/**
+ * @param {string} label
+ * @param {string[]} names
+ * @param {string} chosen
+ * @param {(name: string) => void} show
+ * @param {string} style
+ */
 export function tabs(label, names, chosen, show, style = "tabs") {
     /** @param {string} name */
     const mark = (name) => {
