@@ -17,7 +17,7 @@ export const taskLink = (name) => h("a", { href: `#/tasks/${encodeURIComponent(n
 /** @param {Json} task @param {Json} job */
 function jobRow(task, job) {
     const what =
-        job.kind === "replay" ? `Replay${job.into ? ` into ${job.into}` : ""}` : `Change to version ${job.version}`;
+        job.kind === "replay" ? `Replay${job.into ? ` into ${job.into}` : ""}` : `Start of version ${job.version}`;
     return [
         task.name,
         what,

@@ -50,7 +50,9 @@ export class Draft extends EventTarget {
 
     /**
      * Edits outlive a visit to another page, or a reload, until the browser's tab closes.
-     * @param {import("../api.js").Info} info @param {string} source The task's name, or its file; "" for a new one. @param {Content} saved
+     * @param {import("../api.js").Info} info
+     * @param {string} source The task's name, or its file; "" for a new one.
+     * @param {Content} saved
      */
     constructor(info, source, saved) {
         super();
@@ -185,7 +187,8 @@ export class Draft extends EventTarget {
     }
 
     /**
-     * Asks now and after each edit that changes the question, one request at a time. Returns a function that asks again.
+     * Asks now and after each edit that changes the question, one request at a time.
+     * Returns a function that asks again.
      * @param {string} question @param {AbortSignal} signal @param {(answer: Json) => void} show
      * @param {() => object} extra More of the request. Its `task`, if any, stands for the whole.
      */

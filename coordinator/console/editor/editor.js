@@ -21,7 +21,8 @@ import { stepsTab } from "./steps_tab.js";
  * @typedef {object} Tab
  * @property {Draft} draft
  * @property {AbortSignal} signal Fires when the tab is left.
- * @property {(parent: HTMLElement, draw: () => import("../ui/dom.js").Child) => HTMLElement} drawn Fills parent now and at each reshape.
+ * @property {(parent: HTMLElement, draw: () => import("../ui/dom.js").Child) => HTMLElement} drawn
+ *     Fills parent now and at each reshape.
  * @property {(show: () => void) => void} whenChecked Calls show now and after each check.
  * @property {() => void} mark Shows the last check's problems at controls that were drawn some other way.
  */

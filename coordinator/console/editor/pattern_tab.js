@@ -100,7 +100,7 @@ function slotsCard(draft, lists) {
                     ? slots
                     : empty(
                           "No slot yet",
-                          "Add an element to match assets, then its attributes. Without slots the task reads plain records.",
+                          "Add an element to match assets, then its attributes. With none, the task reads records.",
                       ),
             ),
         ),

@@ -53,7 +53,7 @@ export async function apply(draft) {
                 "p",
                 {},
                 version
-                    ? `A new version takes over from version ${version}, with no restart. Rows already written stay until they are replayed.`
+                    ? `This takes over from version ${version} with no restart. Written rows stay until replayed.`
                     : "This is a new task. The workers start on it at once.",
             ),
             Boolean(version) && changeTable(changes),

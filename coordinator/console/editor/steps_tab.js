@@ -20,7 +20,7 @@ const formula = (key, label, example) => ({ key, label, example, kind: "tokens",
 /** @param {string} key @returns {Field} */
 const columnList = (key) => ({ key, label: "Columns", kind: "lines", required: true });
 
-/** @type {Record<string, {title: string, fields?: (Field | string)[], start?: object}>} By the key that tells the kind. */
+/** @type {Record<string, {title: string, fields?: (Field | string)[], start?: object}>} By its key. */
 const KINDS = {
     add_column: {
         title: "Calculate a column",
