@@ -36,7 +36,7 @@ tl_cluster_free(TlCluster *cluster)
 gboolean
 tl_cluster_sync(TlCluster *cluster, GError **error)
 {
-    return tl_control_sync(cluster->control, cluster->kafka, error) &&
+    return tl_kafka_connect(cluster->kafka, error) && tl_control_sync(cluster->control, cluster->kafka, error) &&
            tl_board_sync(cluster->board, cluster->kafka, error);
 }
 

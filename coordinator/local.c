@@ -27,7 +27,7 @@ is_open_to_us(const TlLocal *local, const char *absolute)
         g_autofree char *parent = g_path_get_dirname(absolute);
         return !g_file_test(absolute, G_FILE_TEST_IS_SYMLINK) && is_open_to_us(local, parent);
     }
-    return is_visible_within(local, real) && !tl_config_is_at(local->config, real);
+    return tl_path_is_beneath(real, (const char *[]){local->folder, NULL}) && !tl_config_is_at(local->config, real);
 }
 
 static char *

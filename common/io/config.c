@@ -303,8 +303,8 @@ tl_path_is_beneath(const char *path, const char *const *roots)
     for (; *roots != NULL; roots++) {
         if (realpath(*roots, root) == NULL || !g_str_has_prefix(real, root))
             continue;
-        char next = real[strlen(root)];
-        if (next == '/' || next == '\0' || g_str_equal(root, "/"))
+        const char *below = g_str_equal(root, "/") ? real : real + strlen(root);
+        if ((*below == '/' || *below == '\0') && strstr(below, "/.") == NULL)
             return TRUE;
     }
     return FALSE;

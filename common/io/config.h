@@ -52,7 +52,8 @@ const TlEndpoint *tl_config_endpoint(const TlConfig *config, const char *name, G
 /* A text setting, or fallback. */
 const char *tl_endpoint_string(const TlEndpoint *endpoint, const char *key, const char *fallback);
 
-/* Whether path, with its links followed, is within one of roots. A path that does not exist is not. */
+/* Whether path, with its links followed, is within one of roots. One that does not exist is not, nor one that is
+ * hidden there, as keys and passwords often are. */
 gboolean tl_path_is_beneath(const char *path, const char *const *roots);
 
 /* Whether path leads to the configuration's own file, whose secrets no task may read, even beneath a root. */

@@ -105,9 +105,9 @@ def test_nothing_outside_the_folder_is_read_or_written(serve, folder, tmp_path):
         api("PUT", f"/local/file?path={path}", b"changed", status=403)
         assert api("POST", "/draft/lookup", DRAFT | {"file": path})["errors"]
         assert "outside" in api("POST", "/draft/check", {"task": TASK | {"assets": path}})["errors"][0]["message"]
-    for path in [*outside, "../s*.csv", "*/secret.csv", "-"]:
-        answer = api("POST", "/draft/preview", {"task": TASK | {"source": {"file": path, "format": "csv"}}})
-        assert answer["errors"]
+    for path in [*outside, "../s*.csv", "*/secret.csv", "-", ".hidden.csv", "conf*.json"]:
+        answer = api("POST", "/draft/preview", {"task": {"name": "records", "source": {"file": path}}})
+        assert [error["path"] for error in answer["errors"]] == ["source"]
         assert "918273" not in json.dumps(answer)
     api("PUT", "/local/file?path=up/new/task.json", b"{}", status=403)
     api("GET", "/files/..%2Fsecret.csv", status=410)

@@ -148,6 +148,19 @@ def test_a_task_in_the_cluster_touches_no_file_outside_the_roots(cluster, kafka,
     assert api("GET", "/status")["tasks"] == []
 
 
+def test_an_automap_reads_its_table_only_for_those_who_may_write(cluster, kafka, postgres, pumps):
+    postgres.query("create table pump_power (time timestamptz, pump text, power float8, spare int)")
+    cluster.env |= {"TAGLOOM_TOKEN": "may-write", "TAGLOOM_READ_TOKEN": "may-read"}
+    api = Api(cluster.start(workers=0).url, "may-write")
+    pumps.apply(mapping=TASK["mapping"] | {"columns": TASK["mapping"]["columns"][:2], "automap": True})
+    draft = {key: api("GET", "/tasks/pumps/definition")[key] for key in ("task", "files")}
+    assert "power" in [entry["column"] for entry in api("POST", "/draft/automap", draft)["mapped"]]
+    assert api("POST", "/draft/difference", draft)["changes"] == []
+    assert api("POST", "/tasks", draft)["result"] == "unchanged"
+    assert "automap" not in Api(cluster.url, "may-read")("POST", "/draft/check", draft)
+    assert api("POST", "/endpoints/postgres/test")["ok"]
+
+
 def test_a_replay_refuses_a_window_that_the_source_may_have_lost(cluster, kafka, pumps):
     cluster.start(workers=0)
     for minute, stamp in [(0, 1772438400000), (1, 1772438460000)]:
