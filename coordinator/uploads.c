@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib/gstdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum {
     ID_LENGTH = 64,
@@ -98,7 +99,7 @@ tl_uploads_add(const char *folder, GBytes *bytes, GError **error)
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
     GFileSetContentsFlags whole_or_not = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
-    if (g_utime(path, NULL) != 0 && !g_file_set_contents_full(path, data, (gssize)size, whole_or_not, 0600, error))
+    if (utime(path, NULL) != 0 && !g_file_set_contents_full(path, data, (gssize)size, whole_or_not, 0600, error))
         return NULL;
     return g_steal_pointer(&id);
 }
@@ -108,7 +109,7 @@ tl_uploads_find(const char *folder, const char *id, GError **error)
 {
     gboolean is_id = id != NULL && strspn(id, "0123456789abcdef") == ID_LENGTH && id[ID_LENGTH] == '\0';
     g_autofree char *path = is_id ? g_build_filename(folder, id, NULL) : NULL;
-    if (path == NULL || g_utime(path, NULL) != 0)
+    if (path == NULL || utime(path, NULL) != 0)
         return tl_refuse(error, TL_REFUSAL_GONE, "this server has no file with that id; upload it again");
     return g_steal_pointer(&path);
 }
