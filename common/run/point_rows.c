@@ -24,6 +24,7 @@ typedef struct {
     GArray *points;
     GArray *job_starts; /* The first point of each job, and one more. */
     TlNames *sloped;    /* The tags that the model says are not stepped. */
+    const GArray *cuts; /* Times that divide spilled readings; NULL with none spilled. */
 } Read;
 
 /* Records on their way to the steps. The last three columns are the time, the value and the quality. */
@@ -34,6 +35,19 @@ typedef struct {
     TlRows rows;
     GString *place;
 } Records;
+
+static gboolean
+has_history(const TlSourceSpec *spec)
+{
+    return spec->read == TL_READ_RAW || spec->read == TL_READ_AGGREGATED;
+}
+
+/* How much one thread may load from disk at a time. */
+static size_t
+load_bytes(const Read *read)
+{
+    return read->gathered->budget / 2 / read->runner->threads;
+}
 
 static void
 start_batch(Records *records)
@@ -109,7 +123,7 @@ add_current(Records *records, const Point *point, const TlSeries *series, TlWind
 {
     const TlAttribute *attribute = point->attribute;
     size_t seen = tl_series_search(series, series->count, window.to - 1);
-    if (seen == 0)
+    if (series->count == 0 || seen == 0)
         return add_record(records, point, TL_NULL_VALUE,
                           attribute != NULL && attribute->tag == NULL ? attribute->value : TL_NULL_VALUE, error);
     const TlPoint *newest = &series->points[seen - 1];
@@ -184,21 +198,41 @@ add_aggregated(Records *records, const Point *point, const TlSeries *series, TlW
 }
 
 static gboolean
-add_point(Records *records, const Point *point, TlArena *loaded, GError **error)
+add_window(Records *records, const Point *point, TlWindow window, TlArena *loaded, GError **error)
 {
-    TlRead kind = records->read->spec->read;
-    TlWindow window = records->hand->runner->options->window;
-    TlWindow needed = kind == TL_READ_RAW          ? window
-                      : kind == TL_READ_AGGREGATED ? TL_ALL_TIME
-                                                   : (TlWindow){window.to, window.to};
+    const TlSourceSpec *spec = records->read->spec;
+    TlWindow needed = window;
+    if (!has_history(spec))
+        needed.from = window.to;
+    else if (spec->read == TL_READ_AGGREGATED && window.to < TL_TIME_MAX)
+        needed.to = tl_grid_next(records->hand->runner->plan->zone, spec->interval, window.to - 1);
     TlSeries series = {0};
     tl_arena_reset(loaded);
     if (point->tag != TL_NONE &&
         !tl_gathered_series(records->read->gathered, point->tag, needed, loaded, &series, error))
         return FALSE;
-    return (kind == TL_READ_RAW          ? add_raw
-            : kind == TL_READ_AGGREGATED ? add_aggregated
-                                         : add_current)(records, point, &series, window, error);
+    if (spec->read == TL_READ_AGGREGATED)
+        return add_aggregated(records, point, &series, window, error);
+    return (spec->read == TL_READ_RAW ? add_raw : add_current)(records, point, &series, window, error);
+}
+
+/* A point with too many spilled readings to load at once goes a stretch of time after another. */
+static gboolean
+add_point(Records *records, const Point *point, TlArena *loaded, GError **error)
+{
+    const Read *read = records->read;
+    TlWindow window = read->runner->options->window;
+    gboolean large = read->cuts != NULL && has_history(read->spec) &&
+                     g_array_index(read->gathered->counts, guint64, point->tag) * sizeof(TlPoint) > load_bytes(read);
+    for (guint i = 0; large && i < read->cuts->len; i++) {
+        TlWindow stretch = {window.from, g_array_index(read->cuts, TlTime, i)};
+        if (stretch.to <= window.from || stretch.to >= window.to)
+            continue;
+        if (!add_window(records, point, stretch, loaded, error))
+            return FALSE;
+        window.from = stretch.to;
+    }
+    return add_window(records, point, window, loaded, error);
 }
 
 static gboolean
@@ -282,14 +316,15 @@ list_found_points(Read *read)
 static void
 cut_jobs(Read *read)
 {
-    gboolean history = read->spec->read == TL_READ_RAW || read->spec->read == TL_READ_AGGREGATED;
     guint64 work = G_MAXUINT32;
     for (guint i = 0; i < read->points->len; i++) {
         if (work >= tl_run_outlet_job_rows(read->runner->outlet)) {
             g_array_append_val(read->job_starts, i);
             work = 0;
         }
-        work += history ? g_array_index(read->gathered->counts, guint64, g_array_index(read->points, Point, i).tag) : 1;
+        work += has_history(read->spec)
+                    ? g_array_index(read->gathered->counts, guint64, g_array_index(read->points, Point, i).tag)
+                    : 1;
     }
     g_array_append_val(read->job_starts, read->points->len);
 }
@@ -302,8 +337,9 @@ tl_run_points(TlRunner *runner, GError **error)
     g_autoptr(GArray) job_starts = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(TlNames) sloped = tl_names_new(TRUE);
     g_autoptr(TlNames) tags = spec->read == TL_READ_PROPERTY_VALUES ? tl_names_new(TRUE) : NULL;
-    Read read = {runner,     spec,  tl_source_spec_schema(runner->plan->source, runner->plan->model), NULL, points,
-                 job_starts, sloped};
+    Read read = {runner, spec,   tl_source_spec_schema(runner->plan->source, runner->plan->model),
+                 NULL,   points, job_starts,
+                 sloped, NULL};
     examine_model(&read, tags);
     g_autoptr(TlGathered) gathered = tl_gather(runner, tags, error);
     if (gathered == NULL)
@@ -316,5 +352,7 @@ tl_run_points(TlRunner *runner, GError **error)
     if (tags == NULL)
         list_found_points(&read);
     cut_jobs(&read);
+    g_autoptr(GArray) cuts = gathered->spill != NULL ? tl_spill_cuts(gathered->spill, load_bytes(&read)) : NULL;
+    read.cuts = cuts;
     return tl_runner_write(runner, &(TlRowJobs){job_starts->len - 1, write_points, &read, 0, 1}, error);
 }

@@ -93,6 +93,7 @@ def test_property_values_gives_tags_and_static_values(tagloom):
 )
 def test_neither_threads_nor_spilling_change_the_rows(tagloom, source):
     readings = [(f"T{i * 7 % 97}", i * 31 % 1009, i if i % 3 else f"s{i}") for i in range(40000)]
+    readings += [("Large", i * 7 % 20011, i) for i in range(20000)]
     alone = read(tagloom, source, readings, {"TAGLOOM_THREADS": 1})
-    assert len({row[0] for row in alone}) == 97
+    assert len({row[0] for row in alone}) == 98
     assert read(tagloom, source, readings, {"TAGLOOM_THREADS": 4, "TAGLOOM_MEMORY": 100000}) == alone
