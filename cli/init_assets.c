@@ -20,7 +20,7 @@ split_tag(const char *tag)
                              strchr(at + 1, '.') == NULL && parts->len == 0;
         if (*at != '\0' && (at >= units || strchr(separators, *at) == NULL || in_number))
             continue;
-        char *part = g_strstrip(g_strdelimit(g_strndup(start, (size_t)(at - start)), "*?^|", '_'));
+        char *part = g_strstrip(g_strdelimit(g_strndup(start, (size_t)(at - start)), "*?^|$", '_'));
         if (*part != '\0')
             g_ptr_array_add(parts, part);
         else

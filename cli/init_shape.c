@@ -251,6 +251,7 @@ find_tag(const Sample *sample, json_t *source, gboolean on_topic)
 static void
 find_wide_tag(const Sample *sample, json_t *source, gboolean many_files)
 {
+    static const char *const owners[] = {"asset", "device", "deviceId", "device_id", "machine", "equipment"};
     guint times = 0;
     for (guint i = 0; i < sample->columns->len; i++) {
         const Column *column = sample->columns->pdata[i];
@@ -258,6 +259,8 @@ find_wide_tag(const Sample *sample, json_t *source, gboolean many_files)
     }
     g_autoptr(GString) tag = g_string_new(many_files ? "[$file]" : "");
     Column *owner = column_of_part(sample, TL_PART_TAG);
+    for (size_t i = 0; i < G_N_ELEMENTS(owners) && owner == NULL; i++)
+        owner = column_named(sample, owners[i]);
     for (guint i = 0; i < sample->columns->len && owner == NULL && 3 * times < 2 * sample->rows; i++) {
         Column *column = sample->columns->pdata[i];
         if (!column->used && column->filled == sample->rows &&

@@ -110,6 +110,16 @@ take_sample(TlCsvScanner scanner, char delimiter, const TlCsvOptions *options)
     return sample;
 }
 
+static gboolean
+is_one_column(const Sample *sample)
+{
+    size_t narrow = 0;
+    for (size_t i = 0; i < sample->count; i++)
+        narrow += sample->rows[i].width == 1;
+    return sample->most_expected <= 1 &&
+           (sample->usual_count == 0 || (narrow > sample->usual_count && sample->rows[sample->count - 1].width == 1));
+}
+
 /* Of equally good separators the rarer one in text wins, since a comma may be a decimal mark. */
 static Sample *
 choose_sample(TlCsvScanner scanner, char delimiter, const TlCsvOptions *options)
@@ -123,7 +133,11 @@ choose_sample(TlCsvScanner scanner, char delimiter, const TlCsvOptions *options)
             (sample->most_expected == best->most_expected && sample->usual_count > best->usual_count))
             best = sample;
     }
-    return best->usual_count > 0 || best->most_expected > 1 ? best : take_sample(scanner, ',', options);
+    if (!is_one_column(best))
+        return best;
+    best = take_sample(scanner, ',', options);
+    best->usual_width = 1;
+    return best;
 }
 
 /* Whether row, further down, is a better header than the best so far. */

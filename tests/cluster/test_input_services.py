@@ -1,0 +1,184 @@
+"""Topics and PostgreSQL as the source of a bounded run, and publish."""
+
+import io
+import json
+import time
+
+import fastavro
+import pytest
+from confluent_kafka import Producer
+from support.registry import Registry
+from support.sources import MIDNIGHT, START, Sources
+
+
+def reading(tag, value=1):
+    return {"tag": tag, "time": START, "value": value}
+
+
+def schema(*symbols, **more):
+    fields = {"tag": "string", "time": {"type": "long", "logicalType": "timestamp-millis"}, "value": "double"} | more
+    fields["quality"] = {"type": "enum", "name": "Quality", "symbols": list(symbols)}
+    return {
+        "type": "record",
+        "name": "Reading",
+        "namespace": "plant",
+        "fields": [{"name": n, "type": t} for n, t in fields.items()],
+    }
+
+
+def bare(writer, record):
+    out = io.BytesIO()
+    fastavro.schemaless_writer(out, writer, record)
+    return out.getvalue()
+
+
+def single_object(writer, record):
+    fingerprint = fastavro.schema.fingerprint(fastavro.schema.to_parsing_canonical_form(writer), "CRC-64-AVRO")
+    return b"\xc3\x01" + bytes.fromhex(fingerprint) + bare(writer, record)
+
+
+OLD, NEW = schema("good", "bad"), schema("bad", "uncertain", "good", value="int", note="string")
+EVOLVED = [(OLD, reading("A", 1.5) | {"quality": "good"}), (NEW, reading("B", 2) | {"quality": "bad", "note": "x"})]
+EVOLVED_READINGS = [("A", MIDNIGHT, 1.5, "good"), ("B", MIDNIGHT, 2, "bad")]
+
+
+@pytest.fixture
+def sources(tagloom):
+    return Sources(tagloom)
+
+
+def test_bad_and_empty_messages_leave_the_next_alone(sources, kafka):
+    topic = kafka.create(partitions=3)
+    framed = b"\0\0\0\0\x07" + json.dumps(reading("B")).encode()
+    kafka.produce(
+        topic, [reading("A", 2), "not json", b'"\xff"', None, b"", framed, [reading("C"), reading("D")]], partition=2
+    )
+    kafka.produce(topic, [reading("A", 1)], partition=0)
+    outcome = sources.read({"topic": topic, "read": "raw"}, status=3)
+    assert [(tag, value) for tag, _, value, _ in outcome.readings] == [("A", 2), ("B", 1), ("C", 1), ("D", 1)]
+    assert outcome.reasons == [(f"{topic}/2@1", "bad_json"), (f"{topic}/2@2", "bad_json")]
+    assert "2 empty" in outcome.messages
+
+
+def test_a_read_ends_at_a_transaction_marker(sources, kafka):
+    topic = kafka.create()
+    producer = Producer(kafka.settings | {"transactional.id": topic})
+    producer.init_transactions(60)
+    for number, finish in enumerate([producer.commit_transaction, producer.abort_transaction]):
+        producer.begin_transaction()
+        producer.produce(topic, json.dumps({"n": number}))
+        producer.flush(60)
+        finish(60)
+    kafka.read(topic)
+    assert sources.read({"topic": topic}, status=0).rows == [{"n": 0}]
+
+
+def test_the_key_and_the_time_of_a_record(sources, kafka):
+    topic = kafka.create(config={"retention.ms": "-1"})
+    late = int(time.time() * 1000)
+    kafka.produce(
+        topic, [{"timestamp_ms": at, "value": 12.5} for at in (START, late)], key="umh.v1.p1.flow", timestamp=START
+    )
+    outcome = sources.read({"topic": topic, "read": "raw", "preset": "umh"})
+    assert (outcome.readings, outcome.reasons) == (
+        [("umh.v1.p1.flow", MIDNIGHT, 12.5, "good")],
+        [(f"{topic}/0@1", "bad_time")],
+    )
+    assert (
+        sources.read({"topic": topic, "read": "raw", "fields": {"tag": "[$key]", "time": "[$time]"}}, status=0).readings
+        == outcome.readings
+    )
+    assert sources.read({"topic": topic, "from": "2026-01-02"}).rows == []
+    sources.tagloom("init", topic, "--force", status=0)
+    assert json.loads((sources.folder / "task.json").read_text())["source"] == {"topic": topic, "preset": "umh"}
+
+
+def test_csv_messages(sources, kafka):
+    topic = kafka.create()
+    kafka.produce(topic, [f"A;{START};1,5\nB;{START};2"])
+    source = {"topic": topic, "read": "raw", "format": "csv", "columns": ["tag", "time", "value"]}
+    assert [value for _, _, value, _ in sources.read(source, status=0).readings] == [1.5, 2]
+
+
+def test_avro_through_a_registry_whose_outage_is_no_bad_data(sources, kafka):
+    topic = kafka.create()
+    with Registry() as registry:
+        messages = [registry.encode(registry.register(f"{topic}-value", writer), record) for writer, record in EVOLVED]
+        kafka.produce(topic, [b"\0\0\0\0\x63\x02", messages[0][:-3], *messages])
+        config = ["--config", sources.write("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))]
+        source = {"topic": topic, "read": "raw", "format": "avro", "registry": "schemas"}
+        outcome = sources.read(source, *config)
+        assert (outcome.readings, outcome.reasons) == (
+            EVOLVED_READINGS,
+            [(f"{topic}/0@{n}", "bad_avro") for n in (0, 1)],
+        )
+        registry.down = True
+        outcome = sources.read(source, *config, status=1)
+        assert (outcome.rows, outcome.rejects) == ([], [])
+
+
+def test_avro_with_given_schemas(sources, kafka):
+    named, plain = kafka.create(), kafka.create()
+    kafka.produce(named, [single_object(writer, record) for writer, record in EVOLVED])
+    assert sources.read({"topic": named, "read": "raw", "schema": [NEW, OLD]}, status=0).readings == EVOLVED_READINGS
+    assert sources.read({"topic": named, "read": "raw", "schema": OLD}).reasons == [(f"{named}/0@1", "bad_avro")]
+    kafka.produce(plain, [bare(*EVOLVED[0]), bare(*EVOLVED[0]) + b"\0"])
+    outcome = sources.read({"topic": plain, "schema": OLD})
+    assert (outcome.rows, outcome.reasons) == ([EVOLVED[0][1] | {"time": MIDNIGHT}], [(f"{plain}/0@1", "bad_avro")])
+
+
+def test_publish(sources, kafka):
+    topic = kafka.name()
+    sources.write("a.csv", f"tag;time;value;quality\nA;{START};1,5;uncertain\nB;{START}001;on;\nC;never;1;\n")
+    sources.tagloom("publish", "a.csv", "missing.csv", "--topic", topic, status=2)
+    assert topic not in kafka.topics()
+    assert "a.csv:4" in sources.tagloom("publish", "a.csv", "--topic", topic, status=3).stderr
+    sources.write("b.csv", f"time,D\n{START},007\n")
+    task = {"source": {"topic": topic, "fields": {"wide": True}}, "pattern": {"d": {"tag": "D", "datatype": "string"}}}
+    sources.write("wide.json", json.dumps(task | {"mapping": {"document": {"d": "[d]"}}}))
+    sources.tagloom("publish", "b.csv", "--topic", topic, "--task", "wide.json", status=0)
+    assert kafka.last_per_key(topic) == {
+        b"A": reading("A", 1.5) | {"quality": "uncertain"},
+        b"B": {"tag": "B", "time": "2026-01-01T00:00:00.000001Z", "value": "on", "quality": "good"},
+        b"D": reading("D", "007") | {"quality": "good"},
+    }
+
+
+def test_a_missing_topic_is_named(sources, kafka):
+    assert "there is no topic" in sources.read({"topic": kafka.name()}, status=1).messages
+
+
+def test_a_table_keeps_its_types_and_its_key_order(sources, postgres):
+    postgres.query(
+        'create table "Odd name" (id int primary key, ok bool, n numeric, at timestamptz, day date, doc json, note text)'
+    )
+    postgres.query("""insert into "Odd name" values (2, null, 'NaN', null, null, null, ''),
+        (1, true, 1.5, '2026-01-01 02:00+02', '2026-01-02', e'{"a":\\n[1]}', 'é')""")
+    assert sources.read({"table": "Odd name"}, status=0).rows == [
+        {"id": 1, "ok": True, "n": 1.5, "at": MIDNIGHT, "day": "2026-01-02", "doc": {"a": [1]}, "note": "é"},
+        {"id": 2, "ok": None, "n": None, "at": None, "day": None, "doc": None, "note": ""},
+    ]
+    assert "does not exist" in sources.read({"table": 'x"; drop table "Odd name'}, status=1).messages
+
+
+def test_a_query_binds_its_arguments_and_only_reads(sources, postgres):
+    query = "select n, $2::text as word, $3::text as nothing from generate_series(1, $1::int) n;"
+    rows = sources.read({"query": query, "arguments": [30_000, "'; --", None]}, status=0).rows
+    assert rows == [{"n": n, "word": "'; --", "nothing": None} for n in range(1, 30_001)]
+    postgres.query("create sequence counter")
+    assert "read-only" in sources.read({"query": "select nextval('counter')"}, status=1).messages
+    assert "multiple commands" in sources.read({"query": "select 1; commit; drop sequence counter"}, status=1).messages
+
+
+def test_the_archive_reads_back_as_readings(sources, postgres):
+    values = {"N": ("double", 1.5), "S": ("string", "007"), "B": ("int64", 2**53 + 1), "X": ("double", None)}
+    sources.write("r.json", json.dumps([reading(tag, value) for tag, (_, value) in values.items()]))
+    task = {
+        "pattern": {tag: {"tag": tag, "datatype": kind} for tag, (kind, _) in values.items()},
+        "mapping": {"write_back": [{"value": f"[{tag}]", "to": f"Copy.{tag}"} for tag in values]},
+        "output": {"endpoint": "postgres"},
+    }
+    sources.read({"file": "r.json"}, task=task, status=0)
+    assert sources.read({"table": "archive", "read": "raw"}, status=0).readings == sorted(
+        (f"Copy.{tag}", MIDNIGHT, value, "bad" if value is None else "good") for tag, (_, value) in values.items()
+    )
