@@ -103,7 +103,7 @@ tl_names_add(TlNames *names, TlText name)
 }
 
 /* The only name that differs from this one in case alone. */
-static guint32
+G_GNUC_NO_INLINE static guint32
 find_other_case(const TlNames *names, TlText name, guint32 hash)
 {
     guint32 found = TL_NONE;
@@ -118,7 +118,7 @@ find_other_case(const TlNames *names, TlText name, guint32 hash)
     return found;
 }
 
-guint32
+__attribute__((flatten)) guint32
 tl_names_find(const TlNames *names, TlText name)
 {
     guint32 hash = (guint32)tl_hash(name, names->fold);

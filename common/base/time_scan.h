@@ -44,8 +44,12 @@ static inline gboolean
 tl_scan_digits(TlScan *scan, int least, int most, int *number)
 {
     int count = 0, sum = 0;
-    for (; count < most && tl_scan_sees_digit(scan); count++)
+#pragma GCC unroll 4
+    for (; count < most; count++) {
+        if (!tl_scan_sees_digit(scan))
+            break;
         sum = sum * 10 + (*scan->at++ - '0');
+    }
     *number = sum;
     return count >= least;
 }

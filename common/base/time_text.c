@@ -244,7 +244,8 @@ scan_suffixes(TlScan *scan, TlTimeFields *fields)
     return tl_scan_zone(scan, fields) && (scan->at == scan->end || (*scan->at == '[' && scan->end[-1] == ']'));
 }
 
-gboolean
+/* Flattened, so that the scan and the fields stay in registers. */
+__attribute__((flatten)) gboolean
 tl_time_parse(TlText text, TlTime *time, gboolean *zoned)
 {
     text = tl_text_trim(text);

@@ -57,7 +57,8 @@ START_TEST(a_double_is_the_shortest_text_that_reads_back)
 }
 END_TEST
 
-static const char *const non_numbers[] = {"", "+", "+-1", "NaN", "inf", "1e999", "1,5", "0x10", "1 ", "12abc"};
+static const char *const non_numbers[] = {"",    "+",    "+-1", "NaN",   "inf",       "1e999",
+                                          "1,5", "0x10", "1 ",  "12abc", "1234567:9", "123/56789"};
 
 START_TEST(only_a_whole_finite_number_parses)
 {
@@ -65,6 +66,17 @@ START_TEST(only_a_whole_finite_number_parses)
     gint64 integer;
     ck_assert(!tl_parse_double(non_numbers[_i], strlen(non_numbers[_i]), &real));
     ck_assert(!tl_parse_integer(non_numbers[_i], strlen(non_numbers[_i]), &integer));
+}
+END_TEST
+
+START_TEST(integers_parse_to_the_ends_of_their_range)
+{
+    gint64 number;
+    ck_assert(tl_parse_integer("-9223372036854775808", 20, &number) && number == G_MININT64);
+    ck_assert(tl_parse_integer("+009223372036854775807", 22, &number) && number == G_MAXINT64);
+    ck_assert(!tl_parse_integer("9223372036854775808", 19, &number));
+    ck_assert(!tl_parse_integer("18446744073709551617", 20, &number));
+    ck_assert(!tl_parse_integer("-", 1, &number));
 }
 END_TEST
 
@@ -181,6 +193,7 @@ tl_test_suite(void)
     tcase_add_loop_test(tests, a_double_has_an_exponent_only_at_the_extremes, 0, G_N_ELEMENTS(doubles));
     tcase_add_test(tests, a_double_is_the_shortest_text_that_reads_back);
     tcase_add_loop_test(tests, only_a_whole_finite_number_parses, 0, G_N_ELEMENTS(non_numbers));
+    tcase_add_test(tests, integers_parse_to_the_ends_of_their_range);
     tcase_add_test(tests, names_of_every_length_are_found_in_either_case);
     tcase_add_test(tests, names_that_differ_only_in_case_need_their_own_spelling);
     tcase_add_loop_test(tests, a_conversion_fails_rather_than_change_a_value, 0, G_N_ELEMENTS(conversions));
