@@ -10,7 +10,7 @@
 
 /* After a signal: by when the loops must have ended, and by when the process. */
 enum {
-    HANDOVER_LIMIT = 2200 * TL_MILLISECOND,
+    HANDOVER_LIMIT = 2400 * TL_MILLISECOND,
     EXIT_LIMIT = 2700 * TL_MILLISECOND
 };
 

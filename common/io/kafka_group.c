@@ -6,7 +6,7 @@
 #include "common/base/error.h"
 
 enum {
-    LEAVE_WAIT = 1000 * TL_MILLISECOND,
+    LEAVE_WAIT = 2 * TL_SECOND, /* A member can leave only once a rebalance under way has ended. */
     SEEK_WAIT = 5 * TL_SECOND,
     STABLE_WAIT = 30 * TL_SECOND,
     UNSETTLED_FOR = 2 * TL_SECOND, /* After a rebalance, another is likely. */
@@ -206,7 +206,7 @@ static gboolean
 close_in_time(TlKafkaGroup *group)
 {
     gint64 deadline = g_get_monotonic_time() + LEAVE_WAIT;
-    while (group->rebalances == 0 && g_get_monotonic_time() < deadline - LEAVE_WAIT / 2)
+    while (group->rebalances == 0 && g_get_monotonic_time() < deadline - LEAVE_WAIT / 8)
         serve_a_moment(group);
     rd_kafka_queue_t *closing = rd_kafka_queue_new(handle_of(group));
     rd_kafka_error_destroy(rd_kafka_consumer_close_queue(handle_of(group), closing));

@@ -23,7 +23,7 @@ typedef struct TlKafkaGroup TlKafkaGroup;
 /* Fails, as transient, while the topic does not exist. */
 TlKafkaGroup *tl_kafka_group_join(const TlKafkaGroupOptions *options, GError **error);
 
-/* Takes at most a second or two, and does not call revoke. */
+/* Takes at most two seconds, and does not call revoke. */
 void tl_kafka_group_leave(TlKafkaGroup *group);
 
 /* For tl_kafka_send_offsets. Other requests may wait behind an idle fetch, so use another client for them. */

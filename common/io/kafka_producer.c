@@ -266,6 +266,8 @@ tl_kafka_send_offsets(TlKafkaProducer *producer, TlKafka *consumer, const TlKafk
     /* With no offset the library asks no broker, and nothing would be fenced. */
     g_assert(offsets->cnt > 0 && offsets->elems[0].offset >= 0);
     rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
+    /* With the records out of the way, a rebalance has the least time in which to outdate the member's generation. */
+    rd_kafka_flush(handle, TL_KAFKA_TIMEOUT_MS);
     rd_kafka_consumer_group_metadata_t *member = rd_kafka_consumer_group_metadata(tl_kafka_handle(consumer));
     gboolean sent = still_member(consumer, error) && begin(producer, error) &&
                     tl_kafka_check(producer->kafka, rd_kafka_send_offsets_to_transaction(handle, offsets, member, -1),
