@@ -208,6 +208,8 @@ close_in_time(TlKafkaGroup *group)
     gint64 deadline = g_get_monotonic_time() + LEAVE_WAIT;
     while (group->rebalances == 0 && g_get_monotonic_time() < deadline - LEAVE_WAIT / 8)
         serve_a_moment(group);
+    /* Closing alone does not tell the group when the member has no partition, and the group would wait for it. */
+    rd_kafka_unsubscribe(handle_of(group));
     rd_kafka_queue_t *closing = rd_kafka_queue_new(handle_of(group));
     rd_kafka_error_destroy(rd_kafka_consumer_close_queue(handle_of(group), closing));
     while (!rd_kafka_consumer_closed(handle_of(group)) && g_get_monotonic_time() < deadline)

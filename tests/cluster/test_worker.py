@@ -89,6 +89,24 @@ def test_a_rebalance_skips_none_of_the_records_that_wait_in_a_members_queue(clus
     meters.assert_exactly_once("queued")
 
 
+def test_sigterm_leaves_the_groups_at_once_even_with_no_partition(cluster, kafka, meters):
+    cluster.start(workers=2)
+    meters.apply("narrow", "kafka", shards=1)
+    group = f"{cluster.name}.narrow.{meters.status('narrow')['incarnation']}.shard"
+
+    def describe():
+        return kafka.admin.describe_consumer_groups([group])[group]
+
+    def shared_out():
+        found = describe()
+        return not found.exception(60) and found.result().state.name == "STABLE" and len(found.result().members) == 2
+
+    wait_for(shared_out, "both workers to be members")
+    cluster.stop_worker()
+    cluster.stop_worker()
+    assert describe().result(60).members == []
+
+
 def test_a_paused_task_writes_nothing_until_it_is_resumed(cluster, meters):
     cluster.start(workers=1)
     meters.apply("paused", "postgres", "insert")
