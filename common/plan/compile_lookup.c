@@ -129,11 +129,23 @@ open_file(Draft *self, const char *file, TlCsvOptions *options)
     return reader;
 }
 
+static TlDatePattern *
+read_time_format(TlSettings *settings)
+{
+    const char *text = tl_settings_string(settings, "time_format", NULL);
+    g_autoptr(GError) error = NULL;
+    TlDatePattern *pattern = text != NULL ? tl_date_pattern_new(text, &error) : NULL;
+    if (error != NULL)
+        tl_settings_problem(settings, "time_format", "%s", error->message);
+    return pattern;
+}
+
 static TlLookup *
 load(Draft *self)
 {
     const char *file = tl_settings_string(self->settings, "lookup", NULL);
     g_auto(GStrv) missing = tl_settings_strings(self->settings, "missing");
+    g_autoptr(TlDatePattern) time_format = read_time_format(self->settings);
     g_auto(TlCsvOptions) options = {0};
     tl_csv_options_parse(&options, self->settings);
     g_autoptr(TlCsvReader) reader = file != NULL ? open_file(self, file, &options) : NULL;
@@ -147,6 +159,7 @@ load(Draft *self)
     TlLookupColumns columns = {.file = file,
                                .path = self->step->path,
                                .zone = self->compiler->plan->zone,
+                               .time_format = time_format,
                                .missing = (const char *const *)missing,
                                .keys = (const guint *)(void *)keys->data,
                                .key_count = keys->len,

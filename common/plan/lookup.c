@@ -38,6 +38,22 @@ is_missing(const Loader *self, TlText cell)
     return FALSE;
 }
 
+static gboolean
+convert_cell(const Loader *self, TlText cell, TlType type, TlValue *value)
+{
+    const TlLookupColumns *columns = self->columns;
+    TlTime time;
+    gboolean zoned;
+    if (!tl_type_is_time(type) || columns->time_format == NULL ||
+        !tl_date_pattern_parse(columns->time_format, cell, &time, &zoned))
+        return tl_csv_convert(self->layout, cell, type, columns->zone, self->lookup->arena, value);
+    TlTime later;
+    if (!zoned && type == TL_TIMESTAMP)
+        tl_zone_resolve(columns->zone, time, &time, &later);
+    *value = tl_timestamp(time);
+    return tl_value_convert(value, type, columns->zone, self->lookup->arena);
+}
+
 static TlValue
 read_result(Loader *self, const TlCsvRow *row, guint result)
 {
@@ -47,11 +63,12 @@ read_result(Loader *self, const TlCsvRow *row, guint result)
     TlValue value;
     if (is_missing(self, cell))
         return TL_NULL_VALUE;
-    if (tl_csv_convert(self->layout, cell, type, self->columns->zone, self->lookup->arena, &value))
+    if (convert_cell(self, cell, type, &value))
         return tl_value_keep(value, self->lookup->arena);
     report_row(self, row,
-               g_strdup_printf("\"%.*s\" in the column %s is no %s; correct it, or list it under \"missing\"",
-                               TL_TEXT_ARGS(cell), self->layout->columns[column], tl_type_name(type)));
+               g_strdup_printf("\"%.*s\" in the column %s is no %s; correct it, %sor list it under \"missing\"",
+                               TL_TEXT_ARGS(cell), self->layout->columns[column], tl_type_name(type),
+                               tl_type_is_time(type) ? "give a \"time_format\" such as \"dd/MM/yyyy\", " : ""));
     return TL_NULL_VALUE;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/names.h"
+#include "common/base/time_text.h"
 #include "common/codec/csv_reader.h"
 
 enum {
@@ -14,8 +15,9 @@ typedef struct {
     const char *file;
     const char *path; /* Of the step, for problems. */
     const TlZone *zone;
-    const char *const *missing; /* The cells that mean null, NULL-terminated; or NULL. */
-    const guint *keys;          /* Columns of the file. */
+    const TlDatePattern *time_format; /* For dates and timestamps; NULL for the usual spellings. */
+    const char *const *missing;       /* The cells that mean null, NULL-terminated; or NULL. */
+    const guint *keys;                /* Columns of the file. */
     guint key_count;
     const guint *results;
     const TlType *types; /* By result. */

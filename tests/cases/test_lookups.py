@@ -49,6 +49,13 @@ def test_types_empty_cells_and_missing(tasks):
     ]
 
 
+def test_dates_whose_order_is_in_doubt_need_a_format(tasks):
+    step = lookup(tasks, "k,d,t\na,03/04/2026,03/04/2026\n", keys=["k"], types={"d": "date", "t": "timestamp"})
+    assert "time_format" in tasks.errors(tasks.on_records([{"k": "a"}], steps=[step]))["steps[0]"]
+    task = tasks.on_records([{"k": "a"}], steps=[step | {"time_format": "dd/MM/yyyy"}], timezone="Europe/Berlin")
+    assert tasks.rows(task) == [{"k": "a", "d": "2026-04-03", "t": "2026-04-02T22:00:00Z"}]
+
+
 @pytest.mark.parametrize(("on_miss", "count", "status"), [("keep", 3, 0), ("drop", 1, 0), ("reject", 1, 3)])
 def test_misses_are_counted_whatever_becomes_of_them(tasks, on_miss, count, status):
     step = lookup(tasks, "k,r\na,1\n,2\n", keys=["k"], on_miss=on_miss)
