@@ -1,11 +1,14 @@
 #include "common/io/kafka.h"
 
+#include <sys/prctl.h>
+
 #include "common/base/error.h"
 
 /* Older libraries repeat their nonce, which Kafka 4 refuses. */
 enum {
     FIRST_SOUND_SCRAM = 0x02060100
 };
+enum { TIMER_SLACK_NS = 1500 * 1000 };
 enum {
     TOPIC_NAME_MAX = 249,
     TOPIC_WAIT = 3 * TL_SECOND,
@@ -110,6 +113,18 @@ get_property(const rd_kafka_conf_t *conf, const char *name)
     return value;
 }
 
+/* In older libraries each client's main thread wakes up to a millisecond before every timer, and spins until it is due.
+ * Threads inherit their maker's timer slack, which lets them oversleep instead. */
+static rd_kafka_t *
+new_handle(rd_kafka_type_t type, rd_kafka_conf_t *conf, char *why, size_t why_size)
+{
+    int slack = prctl(PR_GET_TIMERSLACK);
+    prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NS);
+    rd_kafka_t *handle = rd_kafka_new(type, conf, why, why_size);
+    prctl(PR_SET_TIMERSLACK, (unsigned long)slack);
+    return handle;
+}
+
 static gboolean
 start(TlKafka *kafka, rd_kafka_conf_t *conf, const TlKafkaOptions *options, GError **error)
 {
@@ -124,7 +139,7 @@ start(TlKafka *kafka, rd_kafka_conf_t *conf, const TlKafkaOptions *options, GErr
     if (options->prepare != NULL)
         options->prepare(conf);
     char why[512];
-    kafka->handle = rd_kafka_new(options->type, conf, why, sizeof why);
+    kafka->handle = new_handle(options->type, conf, why, sizeof why);
     return kafka->handle != NULL || tl_fail(error, TL_ERROR_FATAL, "could not start a Kafka client: %s", why);
 }
 
