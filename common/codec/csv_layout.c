@@ -189,7 +189,7 @@ holds_figures(const Sample *sample, size_t from, size_t column)
 static gboolean
 means_nothing(TlText cell)
 {
-    static const char *const words[] = {"", "-", "NA", "N/A", "#N/A", "NaN", "null", "none"};
+    static const char *const words[] = {"", "NA", "N/A", "#N/A", "NaN", "null", "none"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (tl_text_equal_fold(cell, tl_text(words[i])))
             return TRUE;
@@ -211,7 +211,8 @@ is_unit_row(const Sample *sample, size_t index)
             continue;
         if (holds_figures(sample, from, i))
             units++;
-        else if (row->cells[i].data[0] != '[' && row->cells[i].data[0] != '(')
+        else if (row->cells[i].data[0] != '[' && row->cells[i].data[0] != '(' &&
+                 !tl_text_equal(row->cells[i], tl_text("-")))
             return FALSE;
     }
     return units > 0;

@@ -78,8 +78,9 @@ int tl_csv_column(const TlCsvLayout *layout, const char *name);
 /* A cell as an int64 or a double, with the file's decimal mark. FALSE if it is no number. */
 gboolean tl_csv_number(const TlCsvLayout *layout, TlText cell, TlValue *number);
 
-/* Whether the cell is a number such as 1,234 that tl_csv_number refuses because it can be read in two ways. */
-gboolean tl_csv_number_is_ambiguous(const TlCsvLayout *layout, TlText cell);
+/* For a number such as 1,234, which tl_csv_number refuses because it reads in two ways: a text that goes on from the
+ * cell to say so. Otherwise NULL. */
+const char *tl_csv_number_doubt(const TlCsvLayout *layout, TlText cell);
 
 /* A cell as a value of type. An empty one is null, unless type is TL_STRING. FALSE if it does not convert. */
 gboolean tl_csv_convert(const TlCsvLayout *layout, TlText cell, TlType type, const TlZone *zone, TlArena *arena,

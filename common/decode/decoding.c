@@ -1,7 +1,8 @@
 #include "common/decode/decoding.h"
 
 enum {
-    EXCERPT_MAX = 60
+    EXCERPT_MAX = 60,
+    WHOLE_MESSAGE_MAX = 1024
 };
 
 void
@@ -19,7 +20,7 @@ tl_decoding_describe(TlDecoding *decoding, const TlItem *item, const char **plac
     *original = origin->original;
 
     /* A large message may hold thousands of bad items, which must not each carry all of it. */
-    if (item->json.word != NULL && origin->original.length > 4096) {
+    if (item->json.word != NULL && origin->original.length > WHOLE_MESSAGE_MAX) {
         tl_json_append(g_string_truncate(decoding->original, 0), item->json);
         *original = (TlText){decoding->original->str, decoding->original->len};
     }

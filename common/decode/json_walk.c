@@ -19,8 +19,9 @@ typedef struct Scope Scope;
 struct Scope {
     const Scope *outer;
     TlJson json;
-    TlText name; /* Its key, or else that of the nearest item around it that has one. */
-    Held *held;  /* By input. */
+    TlText name;        /* Its key, or else that of the nearest item around it that has one. */
+    Held *held;         /* By input. */
+    gboolean is_listed; /* Its members are the items, and so no fields of theirs. */
 };
 
 typedef struct {
@@ -168,11 +169,12 @@ set_fields(TlRecordBatch *batch, const Scope *scope, const Scope *inner)
 {
     if (scope->outer != NULL)
         set_fields(batch, scope->outer, scope);
-    if (tl_json_kind(scope->json) != TL_JSON_OBJECT)
+    if (scope->is_listed || tl_json_kind(scope->json) != TL_JSON_OBJECT)
         return;
     for (TlJsonItems items = tl_json_items(scope->json); tl_json_next(&items);)
-        if (inner == NULL || inner->json.word < items.value.word || inner->json.word >= items.next)
-            tl_record_batch_set(batch, items.name, tl_json_value(items.value, tl_record_batch_arena(batch)));
+        if ((inner == NULL || inner->json.word < items.value.word || inner->json.word >= items.next) &&
+            !tl_record_batch_set(batch, items.name, tl_json_value(items.value, tl_record_batch_arena(batch))))
+            return;
 }
 
 G_GNUC_NO_INLINE static void
@@ -214,8 +216,7 @@ visit_items(Walk *walk, const Scope *scope, TlJson container, guint step)
 {
     gboolean own = container.word == scope->json.word && tl_json_kind(container) == TL_JSON_OBJECT;
     Scope around = *scope;
-    if (own && walk->to->records != NULL)
-        around.json = (TlJson){container.word + 1, container.tape}; /* Not an object, so it lends no fields. */
+    around.is_listed = own;
     for (TlJsonItems items = tl_json_items(container); tl_json_next(&items);)
         if (!own || !gave_an_input(walk, scope, items.value))
             visit(walk, &around, items.value, items.named ? items.name : scope->name, step);
@@ -269,7 +270,7 @@ visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step)
     Held held[fields->input_count + 1];
     for (guint i = 0; i < fields->input_count; i++)
         held[i] = outer != NULL ? (Held){outer->held[i].word, NULL, outer->held[i].score | 1} : (Held){.score = UNSET};
-    Scope scope = {outer, json, name, held};
+    Scope scope = {outer, json, name, held, FALSE};
     if (walk->to->readings != NULL && tl_json_is_container(json))
         collect(walk, fields->tree, json, NULL, held);
 

@@ -95,18 +95,39 @@ refuse(TlReadingBatch *batch, size_t row, TlPart part, TlValue value, const char
     return FALSE;
 }
 
+/* Text from macOS keeps accents apart from their letters, and text from web pages has no-break spaces. */
+static guint32
+find_retyped_tag(const TlNames *tags, TlText name)
+{
+    gboolean retyped =
+        memchr(name.data, 0xcc, name.length) != NULL || memmem(name.data, name.length, "\u00a0", 2) != NULL;
+    g_autofree char *composed = retyped && memchr(name.data, '\0', name.length) == NULL
+                                    ? g_utf8_normalize(name.data, (gssize)name.length, G_NORMALIZE_NFC)
+                                    : NULL;
+    if (composed == NULL)
+        return TL_NONE;
+    g_autoptr(GString) plain = g_string_new(composed);
+    g_string_replace(plain, "\u00a0", " ", 0);
+    return tl_names_find(tags, tl_text_trim((TlText){plain->str, plain->len}));
+}
+
 /* For a tag that was not found as it stands. */
 G_GNUC_NO_INLINE static guint32
 find_unusual_tag(TlReadingBatch *batch, size_t row, TlValue tag)
 {
     TlDecoding *decoding = batch->decoding;
-    gboolean scalar = tag.type != TL_JSON && !tl_is_null(tag) && tl_value_convert(&tag, TL_STRING, NULL, batch->arena);
+    const TlNames *tags = decoding->to.tags;
+    size_t tried = tag.type == TL_STRING ? tag.length : 0;
+    gboolean scalar = tag.type == TL_STRING || (tag.type != TL_JSON && !tl_is_null(tag) &&
+                                                tl_value_convert(&tag, TL_STRING, NULL, batch->arena));
     TlText name = scalar ? tl_text_trim(tl_value_text(tag)) : (TlText){"", 0};
     if (name.length == 0) {
         refuse(batch, row, TL_PART_TAG, scalar ? TL_NULL_VALUE : tag, "is an object or an array, not a name");
         return TL_NONE;
     }
-    guint32 number = decoding->to.tags != NULL ? tl_names_find(decoding->to.tags, name) : TL_NONE;
+    guint32 number = tags != NULL && name.length != tried ? tl_names_find(tags, name) : TL_NONE;
+    if (number == TL_NONE && tags != NULL && decoding->plan->matches != NULL)
+        number = find_retyped_tag(tags, name);
     if (number == TL_NONE && decoding->to.unknown_tag != NULL)
         number = decoding->to.unknown_tag(decoding->to.user, name);
     decoding->counts.unused_readings += number == TL_NONE;
@@ -151,7 +172,8 @@ read_time(TlReadingBatch *batch, size_t row, TlValue value, LastTime *last, TlTi
         *time = last->spelled.zoned ? last->spelled.time : resolve_local(decoding, item, last->spelled.time);
         if (G_LIKELY(*time >= EARLIEST && *time - TL_DAY <= item->origin->arrival))
             return TRUE;
-        problem = *time < EARLIEST ? "is before 1971: the device's clock is not set, or \"time_unit\" is wrong"
+        problem = *time < EARLIEST ? "is before 1971: the clock is not set, \"time_unit\" is wrong, or it is a "
+                                     "spreadsheet's day number, which must be exported as a date"
                                    : "is more than a day after the reading arrived: check the device's clock";
     }
     return !(again && item->json.word == NULL) && refuse(batch, row, TL_PART_TIME, value, problem);
@@ -165,19 +187,27 @@ stays_text(const TlReadingBatch *batch, TlValue tag)
     return batch->decoding->plan->source->value_type == TL_STRING;
 }
 
-/* A cell has no type of its own. FALSE if it could be either of two numbers. */
-static inline gboolean
+G_GNUC_NO_INLINE static const char *
+type_word(const TlCsvLayout *layout, TlValue *value)
+{
+    static const char *const not_numbers[] = {"", "nan", "inf", "-inf", "infinity", "-infinity"};
+    TlText cell = tl_value_text(*value);
+    for (size_t i = 0; i < G_N_ELEMENTS(not_numbers); i++)
+        if (tl_text_equal_fold(cell, tl_text(not_numbers[i])))
+            *value = TL_NULL_VALUE;
+    if (tl_text_equal_fold(cell, tl_text("true")) || tl_text_equal_fold(cell, tl_text("false")))
+        *value = tl_boolean(cell.length == strlen("true"));
+    return tl_csv_number_doubt(layout, cell);
+}
+
+/* A cell has no type of its own. Returns what is wrong with it, or NULL. */
+static inline const char *
 type_cell(const TlReadingBatch *batch, TlValue tag, TlValue *value)
 {
     const TlCsvLayout *layout = batch->decoding->layout;
-    TlText cell = tl_value_text(*value);
-    if (cell.length > 0 && (stays_text(batch, tag) || tl_csv_number(layout, cell, value)))
-        return TRUE;
-    if (cell.length == 0)
-        *value = TL_NULL_VALUE;
-    else if (tl_text_equal_fold(cell, tl_text("true")) || tl_text_equal_fold(cell, tl_text("false")))
-        *value = tl_boolean(cell.length == strlen("true"));
-    return !tl_csv_number_is_ambiguous(layout, cell);
+    if (value->length > 0 && (stays_text(batch, tag) || tl_csv_number(layout, tl_value_text(*value), value)))
+        return NULL;
+    return type_word(layout, value);
 }
 
 static inline gboolean
@@ -193,12 +223,12 @@ read_value(TlReadingBatch *batch, size_t row, const TlValue *const *parts, TlVal
     *value = parts[TL_PART_VALUE][row];
     if (decoding->fields->missing != NULL && tl_decoding_is_missing(decoding, *value))
         *value = TL_NULL_VALUE;
-    if (value->type == TL_STRING && decoding->layout != NULL && !type_cell(batch, parts[TL_PART_TAG][row], value))
-        return refuse(batch, row, TL_PART_VALUE, *value,
-                      "may have a decimal mark or a thousands separator: set \"decimal\" to \".\" or \",\"");
+    if (value->type == TL_STRING && decoding->layout != NULL &&
+        (problem = type_cell(batch, parts[TL_PART_TAG][row], value)) != NULL)
+        return refuse(batch, row, TL_PART_VALUE, *value, problem);
     if (G_UNLIKELY(value->type > TL_STRING)) {
         /* Gateways leave out the value of a bad reading. Of a good one, it is more likely under another name. */
-        if (value->type == TL_ABSENT ? quality != TL_BAD : value->type == TL_JSON && quality != TL_BAD)
+        if (value->type >= TL_JSON && quality != TL_BAD)
             return refuse(batch, row, TL_PART_VALUE, *value,
                           "is an object or an array: name the field within it as \"value\" in \"fields\"");
         if (value->type >= TL_JSON)

@@ -156,28 +156,28 @@ convert(TlRecordBatch *batch, TlValue *value, TlType type)
     TlValue converted = *value;
     if (decoding->stream.survey != NULL)
         return NULL;
-    if (decoding->layout == NULL || value->type != TL_STRING
-            ? !tl_value_convert(&converted, type, decoding->fields->zone, batch->arena)
-            : !tl_csv_convert(decoding->layout, tl_value_text(*value), type, decoding->fields->zone, batch->arena,
-                              &converted))
-        return decoding->layout != NULL && tl_csv_number_is_ambiguous(decoding->layout, tl_value_text(*value))
-                   ? "may have a decimal mark or a thousands separator: set \"decimal\" to \".\" or \",\""
-                   : "is not of that type: change \"definition\", or list the text under \"missing\"";
+    const TlZone *zone = decoding->fields->zone;
+    gboolean is_cell = decoding->layout != NULL && value->type == TL_STRING;
+    if (is_cell ? !tl_csv_convert(decoding->layout, tl_value_text(*value), type, zone, batch->arena, &converted)
+                : !tl_value_convert(&converted, type, zone, batch->arena)) {
+        const char *doubt = is_cell ? tl_csv_number_doubt(decoding->layout, tl_value_text(*value)) : NULL;
+        return doubt != NULL ? doubt : "is not of that type: change \"definition\", or list the text under \"missing\"";
+    }
     *value = converted;
     return NULL;
 }
 
-void
+gboolean
 tl_record_batch_set(TlRecordBatch *batch, TlText name, TlValue value)
 {
     if (batch->rejected)
-        return;
+        return FALSE;
     size_t rows = batch->items->len;
     if (++batch->field_count > TL_COLUMNS_MAX || rows * batch->columns->len > CELLS_MAX) {
         batch->rejected = TRUE;
         tl_decoding_reject(batch->decoding, last_item(batch), "too_large",
                            "the record, or the message that a step collects, has more than the limit of 1,000 fields");
-        return;
+        return FALSE;
     }
     Column *column = find_column(batch, name);
     if (tl_decoding_is_missing(batch->decoding, value))
@@ -189,10 +189,11 @@ tl_record_batch_set(TlRecordBatch *batch, TlText name, TlValue value)
         batch->rejected = TRUE;
         tl_decoding_reject(batch->decoding, last_item(batch), "bad_value", "in the %s column \"%.*s\", \"%s\" %s",
                            tl_type_name(column->type), TL_TEXT_ARGS(name), excerpt, problem);
-        return;
+        return FALSE;
     }
     resize_column(batch, column, rows);
     column->cells[rows - 1] = value;
+    return TRUE;
 }
 
 void

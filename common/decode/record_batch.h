@@ -15,7 +15,7 @@ void tl_record_batch_declare(TlRecordBatch *batch, const GArray *columns);
 /* A record is begun, given its fields, and ended. It may be flushed by the next begin, unless that continues its
  * message and the task collects. Until then the batch borrows the item's origin and the fields' text. */
 void tl_record_batch_begin(TlRecordBatch *batch, TlItem item, gboolean continues_message);
-void tl_record_batch_set(TlRecordBatch *batch, TlText name, TlValue value);
+gboolean tl_record_batch_set(TlRecordBatch *batch, TlText name, TlValue value); /* FALSE once it is a reject. */
 void tl_record_batch_end(TlRecordBatch *batch);
 
 /* Lasts until the next flush. */

@@ -69,6 +69,11 @@ resume(Files *files, const json_t *entry)
         return FALSE;
     if (offset > files->cut.offset)
         files->cut = (TlFileCut){offset, (guint64)number_in(entry, "line"), number_in(entry, "in_array") != 0};
+    /* The last round may have ended between a CR and its LF, which are one line ending. */
+    g_autoptr(GString) around = g_string_new(NULL);
+    if (offset > 0 && offset == files->cut.offset && files->file->format != TL_INPUT_AVRO &&
+        tl_input_file_read(files->file, offset - 1, 2, around, NULL))
+        files->cut.offset += strcmp(around->str, "\r\n") == 0;
     return TRUE;
 }
 

@@ -38,6 +38,8 @@ SAVED = {
     "title": "Plant A, January\n\n" + CLEAN,
     "padded details": "Export,,\nTime,2026-01-02,\nUser,ann,\n,,\n" + CLEAN,
     "units": HEADER + "\n,UTC,m3/h\n" + BODY,
+    "no units": HEADER + "\n,,-\n" + BODY,
+    "spaced thousands": SEMICOLONS.replace("1234.25", "1\u202f234,25"),
     "other names": "TagName,TIMESTAMP,Value\n" + BODY,
     "decimal commas": SEMICOLONS.replace("12.5", "12,5").replace("1234.25", "1.234,25"),
     "quoted decimal commas": CLEAN.replace("12.5", '"12,5"').replace("1234.25", '"1234,25"'),
@@ -95,6 +97,21 @@ def test_a_number_that_reads_two_ways_needs_its_mark(sources):
     assert sources.raw("r.csv", f"tag;time;value\nA;{START};1.234\nB;{START};0,5\n").reasons == [
         ("r.csv:2", "bad_value")
     ]
+
+
+def test_spellings_of_numbers(sources):
+    cells = {"\u22122.5": -2.5, "2.5-": -2.5, "1'234.5": 1234.5, "\uff11\uff12": 12, "5.00E-06": 5e-6, "NaN": None}
+    cells |= {text: text for text in ("12 34", "1.2.3", "10\u00b2", "1-2", "-")}
+    content = "".join(f"T{i:02},{START},{cell}\n" for i, cell in enumerate([*cells, "(2.5)"]))
+    outcome = sources.raw("r.csv", f"{HEADER}\n{content}")
+    assert [reading[2] for reading in outcome.readings] == list(cells.values())
+    assert "brackets" in outcome.rejects[0]["message"]
+
+
+def test_a_retyped_tag_is_found(sources):
+    sources.write("r.csv", f"{HEADER}\nku\u0308hler\u00a01,{START},5\n")
+    task = {"pattern": {"a": {"tag": "Kühler 1"}}, "mapping": {"document": {"a": "[a]"}}}
+    assert sources.read({"file": "r.csv"}, task=task, status=0).rows == [{"a": 5}]
 
 
 def test_cells_take_the_type_of_their_slot(sources):
