@@ -40,8 +40,28 @@ export async function request(method, path, body) {
     }
 }
 
+/**
+ * Keeps the digits of an integer that a double would round, as an opaque value that is written back whole.
+ * @param {string} text
+ * @returns {Json}
+ */
+export function parseJson(text) {
+    /** @param {string} _ @param {Json} value @param {{source?: string}} [context] */
+    const revive = (_, value, context) =>
+        Number.isInteger(value) && !Number.isSafeInteger(value) && context?.source
+            ? Reflect.get(JSON, "rawJSON")(context.source)
+            : value;
+    return JSON.parse(text, revive);
+}
+
 /** @param {string} path @returns {Promise<Json>} */
 export const get = async (path) => (await request("GET", path)).json();
+
+/**
+ * For what holds a task, and will be sent back.
+ * @param {string} path
+ */
+export const getExactly = async (path) => parseJson(await (await request("GET", path)).text());
 
 /** @param {string} path @param {Blob | object} body @returns {Promise<Json>} */
 export const post = async (path, body = {}) => (await request("POST", path, body)).json();

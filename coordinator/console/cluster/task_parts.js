@@ -51,7 +51,7 @@ export function workTable(tasks, withFinished) {
               ]
             : []),
         .../** @type {Json[]} */ (task.jobs)
-            .filter((job) => withFinished || job.state !== "done")
+            .filter((job) => job.state !== "done" || (withFinished && job.kind === "replay"))
             .reverse()
             .map((job) => jobRow(task, job)),
     ]);

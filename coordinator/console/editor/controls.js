@@ -30,7 +30,10 @@ const asText = (value) => (value == null ? "" : typeof value === "object" ? JSON
 function textControl(draft, path, { kind, label, fallback, example, list, required }) {
     const oninput = () => {
         const number = kind === "number" && input.value.trim() !== "" ? Number(input.value) : NaN;
-        draft.set(path, Number.isFinite(number) ? number : input.value || (required ? "" : undefined));
+        draft.set(
+            path,
+            Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : input.value || (required ? "" : undefined),
+        );
     };
     const placeholder = fallback ?? (example && `e.g. ${example}`);
     const input = h("input", {

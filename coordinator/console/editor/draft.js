@@ -1,5 +1,5 @@
 // The task being edited: its changes, their undoing, and the engine's answers about it.
-import { ApiError, messageOf, post } from "../api.js";
+import { ApiError, messageOf, parseJson, post } from "../api.js";
 
 /** @typedef {import("../api.js").Json} Json */
 /** @typedef {(string | number)[]} Path */
@@ -17,7 +17,7 @@ export const pathText = (path) =>
     path.map((step, i) => (typeof step === "number" ? `[${step}]` : i > 0 ? `.${step}` : step)).join("");
 
 /** @param {Json} value */
-export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const isObject = (value) => value instanceof Object && !Array.isArray(value);
 
 /**
  * A copy of parent with value at path; undefined removes it.
@@ -61,7 +61,7 @@ export class Draft extends EventTarget {
         this.saved = saved;
         this.storageKey = `tagloom.draft.${info.mode}.${info.cluster}.${source}`;
         /** @type {Content} */
-        this.content = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "null") ?? saved;
+        this.content = parseJson(sessionStorage.getItem(this.storageKey) ?? "null") ?? saved;
         /** @type {Json} The last answer to a check. */
         this.checked = { errors: [], warnings: [] };
         /** @type {Token[]} Those that the task itself gives. */

@@ -1,5 +1,5 @@
 // The editor's page: tabs on the left, and the preview beside them.
-import { get, localPath, taskPath } from "../api.js";
+import { getExactly, localPath, taskPath } from "../api.js";
 import { reporting } from "../ui/dialog.js";
 import { all, button, fill, h, patch } from "../ui/dom.js";
 import { badge } from "../ui/parts.js";
@@ -41,8 +41,8 @@ const TABS = {
 async function load(info, source) {
     const local = info.mode === "local";
     if (source === "") return { task: { name: "", source: local ? { file: "" } : { topic: "" } }, files: {} };
-    if (local) return { task: await get(localPath(source)), files: {} };
-    const { task, files } = await get(`${taskPath(source)}/definition`);
+    if (local) return { task: await getExactly(localPath(source)), files: {} };
+    const { task, files } = await getExactly(`${taskPath(source)}/definition`);
     return { task, files };
 }
 

@@ -27,15 +27,14 @@ const MODES = {
  * @param {Json} destination
  * @returns {Field[]}
  */
-function optionFields(draft, { type, formats = [], modes = [], format, mode, ingest }) {
+function optionFields(draft, { type, formats = [], modes = [], format, mode }) {
     const lake = type === "databricks" || type === "snowflake";
+    const custom = draft.get(["output", "ingest"]) === "custom";
     const keys = [
         ...(format === "csv" ? ["delimiter", "newline", "header", "spreadsheet_safe"] : []),
         ...(format === "avro" && type === "kafka" ? ["registry"] : []),
         ...(mode === "insert_compressed" ? ["deviation", "min_interval", "max_interval"] : []),
-        ...(lake
-            ? ["ingest", "table", ...(ingest === "custom" ? ["statement"] : []), "create_table", "partition_folders"]
-            : []),
+        ...(lake ? ["ingest", "table", ...(custom ? ["statement"] : []), "create_table", "partition_folders"] : []),
     ];
     // What is already set stays in view, so that it can be cleared.
     const leftOver = draft
@@ -61,10 +60,16 @@ function optionFields(draft, { type, formats = [], modes = [], format, mode, ing
                   },
               ]
             : [];
+    /** @type {Record<string, Partial<Field>>} */
+    const special = {
+        ingest: { reshapes: true },
+        statement: { wide: true },
+        create_table: { fallback: String(!custom) },
+    };
     return [
         ...choice("format", formats, format),
         ...choice("mode", modes, mode, MODES[mode]),
-        ...schemaFields(OUTPUT, [...keys, ...leftOver]),
+        ...schemaFields(OUTPUT, [...keys, ...leftOver]).map((field) => ({ ...field, ...special[field.key] })),
     ];
 }
 
@@ -144,7 +149,8 @@ export function outputTab({ draft, signal, drawn, mark }) {
     /** @param {boolean} always */
     const draw = (always) => {
         const endpoint = String(draft.get(["output", "endpoint"]) ?? "");
-        const options = optionFields(draft, !endpoint || destination.endpoint === endpoint ? destination : {});
+        const type = endpoints.find(({ name }) => name === endpoint)?.type;
+        const options = optionFields(draft, !endpoint || destination.endpoint === endpoint ? destination : { type });
         const state = JSON.stringify([endpoints, options]);
         if (!always && state === shown) return;
         shown = state;

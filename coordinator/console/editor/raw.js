@@ -1,5 +1,5 @@
 // A part of the task, edited as JSON.
-import { messageOf } from "../api.js";
+import { messageOf, parseJson } from "../api.js";
 import { h } from "../ui/dom.js";
 import { isObject } from "./draft.js";
 
@@ -8,7 +8,7 @@ export function rawEditor(draft, path, label) {
     const fault = h("small", { class: "bad-text", role: "alert" });
     const oninput = () => {
         try {
-            const value = JSON.parse(area.value);
+            const value = parseJson(area.value);
             if (!isObject(value)) throw new Error("it must be an object in { }");
             fault.textContent = "";
             draft.set(path, value);

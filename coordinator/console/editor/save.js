@@ -1,5 +1,5 @@
 // Applying a task to the cluster, or saving it in the local folder.
-import { get, localPath, post, request } from "../api.js";
+import { get, getExactly, localPath, post, request } from "../api.js";
 import { notify, problemList, showDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { bytes } from "../ui/format.js";
@@ -101,7 +101,7 @@ export async function save(draft) {
             await write(draft, name.value);
         return;
     }
-    const onDisk = await get(localPath(draft.source)).catch(() => undefined);
+    const onDisk = await getExactly(localPath(draft.source)).catch(() => undefined);
     const untouched = JSON.stringify(onDisk) === JSON.stringify(draft.saved.task);
     const question = h("p", {}, "The file has changed since it was opened here. Saving loses those changes.");
     if (untouched || (await showDialog(`Replace ${draft.source}?`, question, { action: "Replace", danger: true })))

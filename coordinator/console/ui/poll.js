@@ -10,7 +10,7 @@ const MILLISECONDS = 2000;
  * @param {AbortSignal} signal @param {() => Promise<import("./dom.js").Child>} draw
  */
 export async function polled(signal, draw) {
-    const failure = h("div", { role: "alert" }),
+    const failure = h("div", { role: "alert", class: "outage" }),
         content = h("div", { class: "stack" });
     let newest = 0,
         timer = 0;
