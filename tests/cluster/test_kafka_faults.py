@@ -9,6 +9,7 @@ from confluent_kafka.admin import NewPartitions
 
 from support.basics import wait_for
 from support.meters import Meters
+from support.registry import Registry
 from support.rows import parse_jsonl
 
 
@@ -147,3 +148,19 @@ def test_routing_waits_while_a_stalled_sink_is_past_the_backlog_budget(cluster, 
         time.sleep(1)
         assert meters.status("stalled")["readings"] == routed
     meters.assert_exactly_once("stalled")
+
+
+def test_a_schema_registry_that_is_down_is_an_outage_and_not_bad_data(cluster, kafka, plant, tmp_path):
+    meters = plant()
+    types = {"tag": "string", "time": "long", "value": "double"}
+    schema = {"type": "record", "name": "reading", "fields": [{"name": key, "type": types[key]} for key in types]}
+    with Registry() as registry:
+        configure(cluster, tmp_path, endpoints={"schemas": registry.endpoint})
+        number = registry.register("readings-value", schema)
+        kafka.produce(meters.topic, [registry.encode(number, reading) for _, reading in meters.readings(3)])
+        registry.down = True
+        cluster.start(workers=1)
+        meters.apply("patient", "postgres", source={"topic": meters.topic, "format": "avro", "registry": "schemas"})
+        meters.await_status("patient", lambda status: status["state"] == "retrying", "the outage to show")
+        registry.down = False
+        meters.assert_exactly_once("patient")
