@@ -1,5 +1,7 @@
 # make                  build/tagloom (QUICK=1 leaves out link-time optimisation)
 # make demo             an example with no service; demo-cluster runs it through Kafka and PostgreSQL
+# make install          to PREFIX (default /usr/local), under DESTDIR; uninstall undoes it
+# make deb              a Debian package, in build/
 # make test             every test, under sanitizers; unit-X runs tests/unit/test_X.c alone
 # make soak, bench      the long tests, and the benchmark
 # make fuzz             every fuzzer for FUZZ_SECONDS; fuzz-X runs tests/fuzz/fuzz_X.c alone
@@ -19,9 +21,9 @@ VENV := $(shell deploy/setup.sh cache)/venv
 .PHONY: all clean demo demo-cluster FORCE
 all: build/tagloom
 
-include mk/build.mk mk/test.mk mk/lint.mk
+include mk/build.mk mk/install.mk mk/test.mk mk/lint.mk
 
-SETUPS := setup-build setup-services setup-test setup-lint setup-fuzz
+SETUPS := setup-build setup-deb setup-services setup-test setup-lint setup-fuzz
 .PHONY: $(SETUPS)
 $(SETUPS): setup-%:
 	@deploy/setup.sh $*

@@ -4,6 +4,9 @@
 #include "common/io/config.h"
 #include "common/plan/plan.h"
 
+#define TL_PURPOSE "turns sensor readings into rows about assets"
+#define TL_EXIT_MEANINGS "0 done; 1 failed; 2 bad usage or an invalid task; 3 done, with rejects"
+
 typedef enum {
     TL_EXIT_DONE,
     TL_EXIT_FAILED,
@@ -39,6 +42,12 @@ void tl_command_register(const TlCommand *command);
     {                                                                                                                  \
         tl_command_register(&(command));                                                                               \
     }
+
+/* Every command, by name, and then NULL. */
+const TlCommand *const *tl_commands(void);
+
+/* Its own options and the shared ones that it takes, and then an empty entry. The caller frees the array. */
+GOptionEntry *tl_command_options(const TlCommand *command);
 
 /* Prints error to standard error, and gives the status that its code calls for. */
 TlExit tl_command_fail(const GError *error);

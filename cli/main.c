@@ -12,7 +12,7 @@ enum {
     COMMANDS_MAX = 32
 };
 
-static const TlCommand *commands[COMMANDS_MAX]; /* By name. */
+static const TlCommand *commands[COMMANDS_MAX + 1]; /* By name. */
 static guint command_count;
 
 void
@@ -25,16 +25,21 @@ tl_command_register(const TlCommand *command)
     commands[at] = command;
 }
 
+const TlCommand *const *
+tl_commands(void)
+{
+    return commands;
+}
+
 static void
 print_commands(FILE *out)
 {
-    fputs("Tagloom turns sensor readings into rows about assets.\n\nUsage: tagloom COMMAND [OPTION...]\n\nCommands:\n",
-          out);
+    fputs("Tagloom " TL_PURPOSE ".\n\nUsage: tagloom COMMAND [OPTION...]\n\nCommands:\n", out);
     for (guint i = 0; i < command_count; i++)
         if (!commands[i]->internal)
             fprintf(out, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'tagloom COMMAND --help' gives a command's options and an example.\n"
-          "Exit status: 0 done; 1 failed; 2 bad usage or an invalid task; 3 done, with rejects.\n",
+          "Exit status: " TL_EXIT_MEANINGS ".\n",
           out);
 }
 
@@ -62,14 +67,27 @@ static struct {
 } given;
 
 /* Taken as file names, which GLib passes on as they are, whatever the locale. */
-static const GOptionEntry json_option[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Report as JSON", NULL}, {0}};
-static const GOptionEntry set_option[] = {
-    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.settings, "Override a parameter of the task", "NAME=VALUE"}, {0}};
-static const GOptionEntry common_options[] = {
-    {"config", 0, 0, G_OPTION_ARG_FILENAME, &given.config, "The configuration (default: $TAGLOOM_CONFIG)", "FILE"},
-    {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.arguments, NULL, NULL},
-    {0},
-};
+static const GOptionEntry json_option = {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, "Report as JSON", NULL};
+static const GOptionEntry set_option = {
+    "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.settings, "Override a parameter of the task", "NAME=VALUE"};
+static const GOptionEntry config_option = {
+    "config", 0, 0, G_OPTION_ARG_FILENAME, &given.config, "The configuration (default: $TAGLOOM_CONFIG)", "FILE"};
+static const GOptionEntry arguments[] = {
+    {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.arguments, NULL, NULL}, {0}};
+
+GOptionEntry *
+tl_command_options(const TlCommand *command)
+{
+    GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    for (const GOptionEntry *own = command->options; own != NULL && own->long_name != NULL; own++)
+        g_array_append_val(options, *own);
+    if (command->reports)
+        g_array_append_val(options, json_option);
+    if (command->reads_task)
+        g_array_append_val(options, set_option);
+    g_array_append_val(options, config_option);
+    return (void *)g_array_free(options, FALSE);
+}
 
 static gboolean
 parse_options(const TlCommand *command, char **words, GError **error)
@@ -80,13 +98,9 @@ parse_options(const TlCommand *command, char **words, GError **error)
     g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, example);
-    if (command->options != NULL)
-        g_option_context_add_main_entries(context, command->options, NULL);
-    if (command->reports)
-        g_option_context_add_main_entries(context, json_option, NULL);
-    if (command->reads_task)
-        g_option_context_add_main_entries(context, set_option, NULL);
-    g_option_context_add_main_entries(context, common_options, NULL);
+    g_autofree GOptionEntry *options = tl_command_options(command);
+    g_option_context_add_main_entries(context, options, NULL);
+    g_option_context_add_main_entries(context, arguments, NULL);
 
     g_auto(GStrv) rest = g_strdupv(words);
     g_autoptr(GError) cause = NULL;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs whatever a group lacks, saying so first.
 #
-#   deploy/setup.sh build|services|test|lint|fuzz ...
+#   deploy/setup.sh build|deb|services|test|lint|fuzz ...
 #   deploy/setup.sh cache        prints the folder that holds Kafka's jars and the Python environment
 set -euo pipefail
 
@@ -12,6 +12,7 @@ cache=${TAGLOOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tagloom}
 build_packages=(gcc g++ libc6-dev pkg-config:pkg-config tzdata check libavro-dev libcurl4-openssl-dev libglib2.0-dev
     libjansson-dev libmicrohttpd-dev libmimalloc-dev libpq-dev librdkafka-dev libsimdjson-dev libsnappy-dev libssl-dev
     libzstd-dev zlib1g-dev)
+deb_packages=(dpkg-dev)
 services_packages=(ca-certificates curl:curl default-jre-headless:java maven:mvn postgresql)
 python_packages=(ca-certificates python3-venv)
 test_packages=(chromium:chromium openssl:openssl pgbouncer prometheus:promtool)
@@ -94,6 +95,7 @@ make_venv() {
 set_up() {
     case $1 in
     build) packages "${build_packages[@]}" ;;
+    deb) packages "${deb_packages[@]}" ;;
     services)
         packages "${services_packages[@]}"
         locked kafka once kafka "$root/deploy/kafka/pom.xml" fetch_kafka
@@ -105,7 +107,7 @@ set_up() {
     test)
         set_up services
         set_up python
-        packages "${test_packages[@]}"
+        packages "${test_packages[@]}" "${deb_packages[@]}"
         ;;
     lint)
         set_up python
@@ -113,7 +115,7 @@ set_up() {
         ;;
     fuzz) packages "${fuzz_packages[@]}" ;;
     cache) echo "$cache" ;;
-    *) say "usage: deploy/setup.sh build|services|test|lint|fuzz ..." && exit 2 ;;
+    *) say "usage: deploy/setup.sh build|deb|services|test|lint|fuzz ..." && exit 2 ;;
     esac
 }
 
