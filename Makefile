@@ -3,6 +3,7 @@
 # make install          to PREFIX (default /usr/local), under DESTDIR; uninstall undoes it
 # make deb              a Debian package, in build/
 # make test             every test, under sanitizers; unit-X runs tests/unit/test_X.c alone
+# make test-newest-librdkafka    the cluster tests, or TESTS="...", on conda-forge's librdkafka
 # make soak, bench      the long tests, and the benchmark
 # make fuzz             every fuzzer for FUZZ_SECONDS; fuzz-X runs tests/fuzz/fuzz_X.c alone
 # make lint, format     the whole tree, or FILES="..."

@@ -120,6 +120,7 @@ static void
 check_kafka(Visit *visit)
 {
     const TlConfig *config = visit->call->config;
+    note(visit, "ok", "librdkafka", "%s", rd_kafka_version_str());
     g_autoptr(TlKafka) kafka = NULL;
     if (!check_endpoint(visit, &(TlEndpoint){"kafka", TL_ENDPOINT_KAFKA, NULL}, "failed") ||
         (kafka = tl_kafka_open(config, NULL)) == NULL)

@@ -20,7 +20,13 @@ clean_up() {
 trap clean_up EXIT
 
 show() {
-    printf '\n$ %s\n' "$*"
+    local word
+    printf '\n$'
+    for word; do
+        [[ $word != *' '* ]] || word="'$word'"
+        printf ' %s' "$word"
+    done
+    echo
     "$@"
 }
 

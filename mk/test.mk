@@ -6,15 +6,23 @@ FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 SIMULATION_SOURCES := $(wildcard tests/simulation/*.c)
 
 TEST_PROCESSES ?= 3
+TESTS ?= tests/cluster
 FUZZ_SECONDS ?= 300
 
 # GLib's slice allocator would hide leaks and overruns from the sanitizers.
 SANITIZER_ENV := G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=print_stacktrace=1
 
-.PHONY: test soak bench fuzz $(UNITS:%=unit-%) $(FUZZERS:%=fuzz-%)
+.PHONY: test test-newest-librdkafka soak bench fuzz $(UNITS:%=unit-%) $(FUZZERS:%=fuzz-%)
 
 test: build/tagloom build/asan/tagloom $(UNIT_PROGRAMS) build/asan/simulation | setup-test
 	@$(SANITIZER_ENV) TAGLOOM=build/asan/tagloom $(VENV)/bin/python tests/run.py $(TEST_PROCESSES) $(UNIT_PROGRAMS)
+
+# Through a wrapper, so that Java, Python and PostgreSQL keep their own libraries.
+test-newest-librdkafka: build/tagloom | setup-test
+	libraries=$$(deploy/newest-librdkafka.sh) && \
+	    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$$@"\n' "$$libraries" "$(CURDIR)/$<" > $<-newest
+	chmod +x $<-newest
+	TAGLOOM=$<-newest $(VENV)/bin/pytest -q -n $(TEST_PROCESSES) $(TESTS)
 
 soak: build/tagloom build/simulation | setup-test
 	$(VENV)/bin/pytest -m soak --timeout 0
