@@ -1,7 +1,6 @@
 """Databricks and Snowflake from `run`, against local servers."""
 
 import datetime
-import threading
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -123,18 +122,7 @@ def test_a_failed_statement_fails_the_run_and_the_next_loads_the_rows(run, lake)
 
 @pytest.mark.parametrize("after_loading", [False, True])
 def test_a_run_killed_around_its_load_is_finished_by_the_next(run, lake, tagloom, tmp_path, after_loading):
-    reached, killed = threading.Event(), threading.Event()
-
-    def stall(request, answer):
-        if b"COPY INTO" not in request.body or killed.is_set():
-            return answer()
-        if after_loading:
-            answer()
-        reached.set()
-        killed.wait(90)
-        return HANG_UP
-
-    lake.intercept = stall
+    reached, killed = lake.stall_loads(after_loading)
     task = write_task(tmp_path, numbered(range(5)), endpoint="lake")
     process = tagloom.start("run", task, env=write_config(tmp_path, lake.endpoints()))
     assert reached.wait(90)

@@ -3,13 +3,11 @@
 import json
 import re
 import signal
-import threading
 import time
 
 import pytest
 
 from support.basics import wait_for
-from support.http_server import HANG_UP
 from support.lakes import Databricks, Snowflake
 from support.outputs import files_in, numbered, numbers, visible, write_config, write_task
 from support.registry import Registry
@@ -115,19 +113,8 @@ def test_delete_removes_the_checkpoints_and_keeps_the_parts(cluster, kafka, tmp_
 
 @pytest.mark.parametrize(("kind", "after_loading"), [(Databricks, False), (Snowflake, True)])
 def test_a_load_that_a_kill_cuts_short_is_finished_once(cluster, kafka, tmp_path, kind, after_loading):
-    reached, killed = threading.Event(), threading.Event()
-
-    def stall(request, answer):
-        if b"COPY INTO" not in request.body or killed.is_set():
-            return answer()
-        if after_loading:
-            answer()
-        reached.set()
-        killed.wait(90)
-        return HANG_UP
-
     with kind(tmp_path / "landing") as lake:
-        lake.intercept = stall
+        reached, killed = lake.stall_loads(after_loading)
         topic = apply(cluster, kafka, tmp_path, lake.endpoints(), workers=1, endpoint="lake")
         publish(kafka, topic, range(600))
         assert reached.wait(90)

@@ -7,13 +7,14 @@ import base64
 import hashlib
 import json
 import re
+import threading
 import uuid
 
 import duckdb
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding
 
-from support.http_server import HttpServer
+from support.http_server import HANG_UP, HttpServer
 
 TOKEN = "lake-secret-token"
 LITERAL = r"'(?:[^'\\]|\\.)*'"
@@ -46,6 +47,22 @@ class Lake(HttpServer):
     def files(self):
         paths = [path.relative_to(self.folder) for path in self.folder.rglob("*") if path.is_file()]
         return sorted(str(path) for path in paths if not path.parts[0].startswith("."))
+
+    def stall_loads(self, after_loading):
+        """Leaves loads unanswered. Returns two events: one set when a load arrives, and one to set to end this."""
+        reached, released = threading.Event(), threading.Event()
+
+        def stall(request, answer):
+            if b"COPY INTO" not in request.body or released.is_set():
+                return answer()
+            if after_loading:
+                answer()
+            reached.set()
+            released.wait(90)
+            return HANG_UP
+
+        self.intercept = stall
+        return reached, released
 
     def add_column(self, table, name, kind):
         self.db.execute(f"alter table {table} add column if not exists {name} {kind}")
