@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/table.h"
 #include "common/plan/mapping.h"
-#include "common/run/automap_prepare.h"
 
 static gboolean unmapped_only;
 
@@ -40,16 +39,15 @@ static TlExit
 run_automap(const TlCall *call)
 {
     const char *path = call->arguments[0];
-    g_autoptr(TlProblems) problems = tl_problems_new();
-    g_autoptr(TlBundle) bundle = tl_bundle_load(path, call->settings, g_get_real_time(), problems);
-    g_autoptr(GError) error = NULL;
-    if (bundle != NULL && !tl_automap_prepare(bundle, &(TlSourceOptions){.config = call->config}, &error))
-        return tl_command_fail(error);
-    g_autoptr(TlPlan) plan = bundle != NULL ? tl_plan_compile(bundle, problems) : NULL;
-    if (plan != NULL && plan->mapping->automap == NULL)
-        tl_problem(problems, "mapping", "has no \"automap\"; add \"automap\": true to map to an existing table");
-    if (!tl_command_report(call, path, problems) || plan == NULL)
+    TlExit status;
+    g_autoptr(TlPlan) plan = tl_command_plan_for(call, path, NULL, &status);
+    if (plan == NULL)
+        return status;
+    if (plan->mapping->automap == NULL) {
+        tl_print_message("%s has no \"automap\"; add \"automap\": true to its mapping, to map to an existing table",
+                         path);
         return TL_EXIT_INVALID;
+    }
 
     g_autoptr(json_t) report = json_copy(plan->mapping->automap);
     if (unmapped_only)

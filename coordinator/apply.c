@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/protocol/bundle_codec.h"
+#include "common/sink/key_order.h"
 #include "coordinator/admission.h"
 #include "coordinator/task_topics.h"
 
@@ -22,6 +23,21 @@ check_problems(const TlProblems *problems, GError **error)
     return all == NULL;
 }
 
+/* A worker asks again, as the topic may be made, or gain partitions, later. */
+static gboolean
+check_key_order(const TlCluster *cluster, const Application *application, guint partitions, GError **error)
+{
+    const TlPlan *plan = application->plan;
+    g_autoptr(TlProblems) known = tl_problems_new();
+    TlDestination destination;
+    g_autoptr(GError) cause = NULL;
+    if (tl_task_kind(plan) == TL_TASK_DIRECT && tl_sink_resolve(plan, cluster->config, &destination, known) &&
+        tl_key_order(plan, &destination, partitions) == TL_KEY_ORDER_UNKNOWN &&
+        !tl_key_order_refuse(plan, TL_KEY_ORDER_UNKNOWN, &cause))
+        tl_problem(application->problems, "mapping", "%s", cause->message);
+    return check_problems(application->problems, error);
+}
+
 static gboolean
 create_task(TlCluster *cluster, TlEdit *edit, const Application *application, GError **error)
 {
@@ -34,7 +50,7 @@ create_task(TlCluster *cluster, TlEdit *edit, const Application *application, GE
     record->topic = plan->source->place == TL_FROM_TOPIC ? g_strdup(plan->source->name) : NULL;
     record->revision = 1;
     g_autoptr(GArray) ends = tl_cluster_source_offsets(cluster, record, TL_KAFKA_END, error);
-    if (ends == NULL)
+    if (ends == NULL || !check_key_order(cluster, application, ends->len, error))
         return FALSE;
     if (record->topic != NULL && ends->len == 0)
         tl_problem_warn(application->problems, "source.topic",

@@ -88,8 +88,9 @@ write_note(Notes *notes, int partition, GError **error)
     return tl_kafka_send(notes->producer, notes->topic, 0, tl_text(key), tl_text(value), error);
 }
 
-static gboolean
-fail_on_gap(const TlLoop *loop, const rd_kafka_topic_partition_t *saved, gint64 start, gint64 end, GError **error)
+gboolean
+tl_source_fail_on_gap(const TlLoop *loop, const rd_kafka_topic_partition_t *saved, gint64 start, gint64 end,
+                      GError **error)
 {
     g_autofree char *cause = NULL;
     if (saved->offset < 0)
@@ -121,7 +122,7 @@ settle_start(Notes *notes, rd_kafka_topic_partition_t *saved, gint64 start, gint
         return FALSE;
     gboolean fresh = saved->offset < 0 && used_acceptance < 0;
     if (!fresh && newest_acceptance <= MAX(used_acceptance, 0))
-        return fail_on_gap(notes->loop, saved, start, end, error);
+        return tl_source_fail_on_gap(notes->loop, saved, start, end, error);
     if (saved->offset < 0 || saved->offset > end) {
         g_clear_pointer(&saved->metadata, free);
         saved->metadata_size = 0;

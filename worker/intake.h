@@ -28,3 +28,7 @@ void tl_source_schemas_clear(TlSourceSchemas *schemas);
  * So that lost offsets are not taken for a new partition, it may send notes in producer's transaction. Commit that
  * promptly, with these partitions' offsets. The caller frees the result. */
 TlKafkaPartitions *tl_source_resume(TlLoop *loop, const GArray *partitions, TlKafkaProducer *producer, GError **error);
+
+/* Stops the task, since its saved offset lies outside the partition's log, and says how to go on. Returns FALSE. */
+gboolean tl_source_fail_on_gap(const TlLoop *loop, const rd_kafka_topic_partition_t *saved, gint64 start, gint64 end,
+                               GError **error);

@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "worker/loop.h"
+#include "worker/loop_records.h"
 #include "worker/worker_metrics.h"
 
 /* After a signal: by when the loops must have ended, and by when the process. */
@@ -17,7 +18,7 @@ enum {
 /* The loops that run each kind of task. */
 static const TlLoopKind *const loop_kinds[][TL_LOOPS_MAX] = {
     [TL_TASK_SHARDED] = {&tl_route_loop, &tl_shard_loop},
-    [TL_TASK_DIRECT] = {NULL},
+    [TL_TASK_DIRECT] = {&tl_records_loop},
     [TL_TASK_RUN] = {NULL},
 };
 

@@ -293,6 +293,7 @@ tl_choose_key(TlMappingDraft *draft)
     gboolean marked = FALSE;
     for (guint i = 0; i < draft->values->len; i++)
         marked = marked || tl_mapping_value(draft, i)->column.key;
+    draft->compiler->plan->key_marked = marked;
     if (draft->mapping->kind == TL_MAP_WRITE_BACK)
         key_write_back(draft);
     else if (tl_compiler_has_matches(draft->compiler))

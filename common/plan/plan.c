@@ -40,6 +40,7 @@ read_cluster_settings(TlPlan *plan, TlSettings *task)
     plan->cluster.lateness = tl_settings_duration(task, "lateness", 2 * TL_SECOND);
     plan->cluster.idle_after = tl_settings_duration(task, "idle_after", -1);
     plan->cluster.repair_horizon = tl_settings_duration(task, "repair_horizon", 7 * TL_DAY);
+    plan->cluster.partitioned_by_key = tl_settings_boolean(task, "partitioned_by_key", FALSE);
     plan->cluster.schedule = tl_settings_json(task, "schedule");
     if (plan->cluster.schedule != NULL) {
         g_autoptr(TlSchedule) checked = tl_schedule_parse(plan->cluster.schedule, plan->zone, task->problems);

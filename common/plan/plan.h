@@ -14,7 +14,8 @@ typedef struct {
     TlTime lateness;
     TlTime idle_after; /* -1 unless given: the default depends on the target. */
     TlTime repair_horizon;
-    json_t *schedule; /* NULL unless given. */
+    gboolean partitioned_by_key; /* The user's word that no key of a record comes on two partitions. */
+    json_t *schedule;            /* NULL unless given. */
 } TlClusterSpec;
 
 /* The columns of a write-back's rows. The first two are the key. */
@@ -50,8 +51,9 @@ typedef struct {
     TlTimeForm time_form;
     gboolean writes_back;
     gboolean compresses;
-    gboolean keyed; /* Whether the key columns tell rows apart. */
-    gboolean paged; /* Whether a row depends on the others of its page, through scope.index or compression. */
+    gboolean key_marked; /* By the task or its table, rather than inferred or inherited. */
+    gboolean keyed;      /* Whether the key columns tell rows apart. */
+    gboolean paged;      /* Whether a row depends on the others of its page, through scope.index or compression. */
     /* The path of a step that must see the rows in order, such as a transpose; else NULL. Such a task takes one
      * evaluator, fed in order and ended with tl_evaluate_finish, and cannot run live. */
     const char *sequential;

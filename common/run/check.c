@@ -4,6 +4,7 @@
 #include "common/model/report.h"
 #include "common/plan/mapping.h"
 #include "common/plan/steps.h"
+#include "common/sink/lake.h"
 #include "common/sink/sink.h"
 
 enum {
@@ -62,7 +63,8 @@ describe_lookup(const TlPlan *plan, const TlStep *step)
         }
     }
     json_int_t unmatched = 0;
-    for (guint32 match = 0; step->lookup.groups != NULL && match < plan->matches->count; match++)
+    guint32 matches = plan->matches != NULL && step->lookup.groups != NULL ? plan->matches->count : 0;
+    for (guint32 match = 0; match < matches; match++)
         unmatched += step->lookup.groups[match] == TL_NONE;
     return json_pack("{ss ss so so sI sI sI so}", "path", step->path, "file", table->file, "keys",
                      list_names(step->lookup.keys, table->key_count), "results", list_names(step->names, step->count),
@@ -111,7 +113,7 @@ describe_output(const TlPlan *plan, const TlConfig *config, json_t *report, TlPr
     if (!tl_sink_resolve(plan, config, &destination, problems))
         return;
     json_object_set_new(report, "output", tl_sink_describe(plan, config, &destination));
-    if (destination.mode == TL_MODE_APPEND && !is_dated(plan))
+    if (destination.mode == TL_MODE_APPEND && !tl_is_lake(destination.endpoint) && !is_dated(plan))
         tl_problem_warn(problems, "output.mode",
                         "\"append\" to a name with no date in it makes a file that grows without end; set "
                         "mapping.preset to \"day_utc\" or \"folders\", or use \"replace\"");

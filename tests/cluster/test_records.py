@@ -1,0 +1,149 @@
+"""Tasks on the records of a topic, through the cluster."""
+
+import json
+import threading
+import time
+
+from confluent_kafka import Producer, TopicPartition
+
+from support.basics import wait_for
+from support.rows import assert_rows_equal, parse_jsonl
+from support.tasks import START, Tasks, columns
+
+NUMBERS = columns(n={"value": "[n]", "type": "int64"})
+
+
+def apply(cluster, name, topic, **task):
+    task = {
+        "name": name,
+        "source": {"topic": topic} | task.pop("source", {}),
+        "output": {"endpoint": "postgres"},
+    } | task
+    cluster.run("apply", Tasks(cluster.program).file(f"{name}.json", task))
+
+
+def test_the_lookup_cases(cluster, kafka, shared):
+    cluster.start(workers=1)
+    targets = {}
+    for folder in sorted(shared.glob("cases/lookup-*")):
+        topic, targets[folder] = kafka.create(), kafka.name("out")
+        kafka.produce(topic, [(folder / "message.json").read_bytes()])
+        steps = [
+            step | {"lookup": str(folder / step["lookup"])}
+            for step in json.loads((folder / "task.json").read_text())["steps"]
+        ]
+        apply(cluster, folder.name, topic, steps=steps, mapping={"name": targets[folder]}, output={"endpoint": "kafka"})
+    assert len(targets) == 5
+    for folder, target in targets.items():
+        cluster.wait(folder.name)
+        assert_rows_equal(kafka.rows(target), parse_jsonl((folder / "expected.jsonl").read_text()))
+
+
+def test_a_kill_loses_and_repeats_nothing_in_a_table_a_topic_or_files(cluster, kafka, postgres, tmp_path):
+    config = {"endpoints": {"out": {"type": "files", "root": str(tmp_path / "out")}}}
+    cluster.env["TAGLOOM_CONFIG"] = str(tmp_path / Tasks(cluster.program).file("config.json", config))
+    cluster.start(workers=2)
+    topic, target = kafka.create(partitions=4), kafka.name("out")
+    apply(cluster, "table", topic, mapping=NUMBERS | {"name": "numbers"})
+    apply(cluster, "topic", topic, mapping=NUMBERS | {"name": target}, output={"endpoint": "kafka"})
+    apply(
+        cluster,
+        "files",
+        topic,
+        mapping=NUMBERS,
+        output={"endpoint": "out", "format": "jsonl", "part_interval": "500ms"},
+    )
+    sent, done = [], threading.Event()
+
+    def feed():
+        producer = Producer(kafka.settings | {"enable.idempotence": True})
+        while not done.is_set():
+            for _ in range(20):
+                producer.produce(topic, json.dumps({"n": len(sent)}), partition=len(sent) % 4)
+                sent.append(len(sent))
+            time.sleep(0.02)
+        producer.flush(60)
+
+    feeder = threading.Thread(target=feed)
+    feeder.start()
+    try:
+        wait_for(
+            lambda: all(worker.log().count("took source partitions") >= 3 for worker in cluster.workers), "both workers"
+        )
+        before = len(sent)
+        wait_for(lambda: len(sent) > before + 1000, "more records")
+        cluster.kill_worker(0)
+    finally:
+        done.set()
+        feeder.join()
+    kafka.produce(topic, ["not json", {"n": 0.5}])
+    for name in ("table", "topic", "files"):
+        cluster.wait(name)
+    assert [row["n"] for row in postgres.query("select n from numbers order by n")] == sent
+    assert sorted(row["n"] for row in kafka.rows(target)) == sent
+    parts = "".join(path.read_text() for path in (tmp_path / "out/files").glob("*.jsonl"))
+    assert sorted(row["n"] for row in parse_jsonl(parts)) == sent
+    rejects = cluster.run("rejects", "table").stdout
+    assert rejects.count("bad_conversion") >= 1 and "not json" in rejects
+
+
+def test_a_new_version_takes_over_and_a_gap_stops_the_task_until_it_is_accepted(cluster, kafka, postgres):
+    cluster.start(workers=1)
+    topic = kafka.create()
+    for version, n in (("old", 1), ("new", 2)):
+        apply(cluster, "t", topic, mapping=columns(n={"value": "[n]", "type": "int64"}, version=version))
+        cluster.wait("t")
+        kafka.produce(topic, [{"n": n}])
+        cluster.wait("t")
+    assert "no window to replay" in cluster.run("replay", "t", "--from", "-1h", "--to", "now", status=None).stderr
+
+    cluster.run("pause", "t")
+    kafka.produce(topic, [{"n": 3}, {"n": 4}])
+    [deletion] = kafka.admin.delete_records([TopicPartition(topic, 0, 3)]).values()
+    deletion.result(60)
+    cluster.run("resume", "t")
+    assert "--accept-gap" in cluster.run("status", "t", "--wait", status=1).stderr
+    cluster.run("resume", "t", "--accept-gap")
+    cluster.wait("t")
+    assert [tuple(row.values()) for row in postgres.query("select * from t order by n")] == [
+        (1, "old"),
+        (2, "new"),
+        (4, "new"),
+    ]
+
+
+def test_alarms(cluster, kafka, postgres):
+    cluster.start(workers=1)
+    topic = kafka.create()
+    events = [
+        {"EventType": "LimitAlarm", "SourceName": name, "Time": START, "Severity": 700} for name in ("N/P1", "S/P2")
+    ]
+    kafka.produce(topic, events)
+    source = {"read": "alarms", "points": "N", "qualify_columns": False}
+    apply(cluster, "t", topic, source=source, mapping=columns(source={"value": "[SourceName]", "type": "string"}))
+    cluster.wait("t")
+    assert postgres.query("select * from t") == [{"source": "N/P1"}]
+
+
+def test_keyed_rows_are_written_only_where_their_order_is_settled(cluster, kafka, postgres):
+    cluster.start(workers=1)
+    topic = kafka.create(partitions=3)
+    readings = [{"tag": tag, "time": START, "value": value} for value in (1, 2) for tag in "abcd"]
+    kafka.produce(topic, readings, key=lambda reading: reading["tag"])
+    apply(cluster, "raw", topic, source={"read": "raw", "value_type": "double"})
+    cluster.wait("raw")
+    assert [tuple(row.values())[::2] for row in postgres.query("select * from raw order by 1")] == [
+        (tag, 2) for tag in "abcd"
+    ]
+
+    mapping = columns(
+        tag={"value": "[tag]", "key": True, "type": "string"}, value={"value": "[value]", "type": "int64"}
+    )
+    task = {"name": "last", "source": {"topic": topic}, "mapping": mapping, "output": {"endpoint": "postgres"}}
+    assert "partitioned_by_key" in cluster.run("apply", Tasks(cluster.program).file("last.json", task), status=2).stderr
+    apply(cluster, "last", topic, mapping=mapping, partitioned_by_key=True)
+    cluster.wait("last")
+    assert postgres.query("select * from last order by 1") == [{"tag": tag, "value": 2} for tag in "abcd"]
+
+    kafka.produce(topic, readings[:1])
+    assert "no Kafka key" in cluster.run("status", "raw", "--wait", status=1).stderr
