@@ -91,6 +91,7 @@ routing_free(void *state)
     tl_source_schemas_clear(&routing->schemas);
     tl_outlet_free(routing->outlet);
     tl_kafka_producer_free(routing->producer);
+    tl_backlog_clear(&routing->backlog);
     g_array_unref(routing->partitions);
     g_free(routing->work_topic);
     g_free(routing);

@@ -1,6 +1,5 @@
 /* Drives this worker's shards of a task. They share one sink, and commit together. */
 #include "common/base/error.h"
-#include "worker/backlog.h"
 #include "worker/loop_sink.h"
 #include "worker/work_log.h"
 
@@ -8,7 +7,6 @@ enum {
     DEFAULT_MEMORY = 128 << 20,
     BEHIND = 8,            /* Offsets by which a live shard trails, for markers and open transactions. */
     QUIET = 2 * TL_SECOND, /* Input has paused, so rows need not wait to fill a larger file. */
-    STORE_INTERVAL = 2 * TL_SECOND,
 };
 
 typedef struct {
@@ -25,8 +23,8 @@ typedef struct {
     Slot *slots; /* By shard. */
     guint slot_count, held_count;
     size_t memory; /* Of each shard. */
-    gboolean fed, unstored;
-    gint64 active_at, stored_at;
+    gboolean fed;
+    gint64 active_at;
 } Shards;
 
 static gint64
@@ -199,7 +197,6 @@ shards_start(void *state, const GArray *partitions, GError **error)
     for (guint i = 0; i < partitions->len; i++)
         if (!open_shard(shards, g_array_index(partitions, guint, i), error))
             return FALSE;
-    shards->unstored = TRUE;
     update_tally(shards);
     return TRUE;
 }
@@ -258,23 +255,8 @@ shards_commit(void *state, GError **error)
         tl_shard_committed(shards->slots[number].shard);
         report_shard(shards, number);
     }
-    shards->unstored = TRUE;
     update_tally(shards);
     return TRUE;
-}
-
-static void
-store_progress(Shards *shards, gint64 now)
-{
-    if (!shards->unstored || now - shards->stored_at < STORE_INTERVAL)
-        return;
-    g_autoptr(TlKafkaPartitions) offsets = rd_kafka_topic_partition_list_new((int)shards->held_count);
-    for (guint i = 0; i < shards->slot_count; i++)
-        if (shards->slots[i].shard != NULL)
-            rd_kafka_topic_partition_list_add(offsets, shards->loop->topic, (int)i)->offset = next_offset(shards, i);
-    tl_backlog_store(shards->loop, offsets);
-    shards->unstored = FALSE;
-    shards->stored_at = now;
 }
 
 static TlTime
@@ -307,7 +289,6 @@ shards_work(void *state, TlTime *wait, GError **error)
         *wait = 0;
     if (tl_loop_commit_due(shards->loop, commit_interval(shards, busy, now), wait) && !shards_commit(shards, error))
         return FALSE;
-    store_progress(shards, now);
     tl_work_log_tidy(&shards->log);
     return TRUE;
 }

@@ -2,7 +2,8 @@
 
 enum {
     OPERATION_TIMEOUT_MS = 10000,
-    REQUEST_TIMEOUT_MS = 15000
+    REQUEST_TIMEOUT_MS = 15000,
+    LONGEST_TIMEOUT_MS = 3600 * 1000
 };
 
 /* One call of the admin API, and its answer. */
@@ -101,6 +102,10 @@ static gboolean
 delete_group(TlKafka *kafka, const char *name, GError **error)
 {
     g_auto(Request) request = request_new(kafka);
+    /* The library aborts the process if it finds the group's coordinator after the request has timed out. So we give up
+     * waiting, but it does not. */
+    char why[128];
+    rd_kafka_AdminOptions_set_request_timeout(request.options, LONGEST_TIMEOUT_MS, why, sizeof why);
     rd_kafka_DeleteGroup_t *unwanted = rd_kafka_DeleteGroup_new(name);
     rd_kafka_DeleteGroups(tl_kafka_handle(kafka), &unwanted, 1, request.options, request.queue);
     rd_kafka_DeleteGroup_destroy(unwanted);
@@ -160,31 +165,4 @@ tl_kafka_trim(TlKafka *kafka, const char *topic, guint partition, gint64 offset)
     rd_kafka_DeleteRecords_t *unwanted = rd_kafka_DeleteRecords_new(below);
     rd_kafka_DeleteRecords(tl_kafka_handle(kafka), &unwanted, 1, request.options, request.queue);
     rd_kafka_DeleteRecords_destroy(unwanted);
-}
-
-void
-tl_kafka_store_offsets(TlKafka *kafka, const char *group, const TlKafkaPartitions *offsets)
-{
-    g_auto(Request) request = request_new(kafka);
-    rd_kafka_AlterConsumerGroupOffsets_t *change = rd_kafka_AlterConsumerGroupOffsets_new(group, offsets);
-    rd_kafka_AlterConsumerGroupOffsets(tl_kafka_handle(kafka), &change, 1, request.options, request.queue);
-    rd_kafka_AlterConsumerGroupOffsets_destroy(change);
-}
-
-TlKafkaPartitions *
-tl_kafka_stored_offsets(TlKafka *kafka, const char *group, const char *topic, guint count, GError **error)
-{
-    g_auto(Request) request = request_new(kafka);
-    g_autoptr(TlKafkaPartitions) wanted = rd_kafka_topic_partition_list_new((int)count);
-    rd_kafka_topic_partition_list_add_range(wanted, topic, 0, (int)count - 1);
-    rd_kafka_ListConsumerGroupOffsets_t *asked = rd_kafka_ListConsumerGroupOffsets_new(group, wanted);
-    rd_kafka_ListConsumerGroupOffsets(tl_kafka_handle(kafka), &asked, 1, request.options, request.queue);
-    rd_kafka_ListConsumerGroupOffsets_destroy(asked);
-    if (!await_answer(&request, "get a group's offsets", error))
-        return NULL;
-    size_t group_count;
-    const rd_kafka_group_result_t **groups =
-        rd_kafka_ListConsumerGroupOffsets_result_groups(request.answer, &group_count);
-    const TlKafkaPartitions *found = group_count > 0 ? rd_kafka_group_result_partitions(groups[0]) : NULL;
-    return rd_kafka_topic_partition_list_copy(found != NULL ? found : wanted);
 }

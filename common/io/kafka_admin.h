@@ -21,10 +21,3 @@ char *tl_kafka_topic_setting(TlKafka *kafka, const char *topic, const char *name
 
 /* Asks for the records below offset to be deleted. It does not wait, and may fail unseen. */
 void tl_kafka_trim(TlKafka *kafka, const char *topic, guint partition, gint64 offset);
-
-/* Stores offsets for a group that has no members. It does not wait, and may fail unseen. */
-void tl_kafka_store_offsets(TlKafka *kafka, const char *group, const TlKafkaPartitions *offsets);
-
-/* The offsets that any group has for the partitions of a topic, negative where there is none. The caller frees them. */
-TlKafkaPartitions *tl_kafka_stored_offsets(TlKafka *kafka, const char *group, const char *topic, guint count,
-                                           GError **error);
