@@ -75,6 +75,7 @@ class Meters:
                     producer.produce(self.topic, json.dumps(reading), reading["tag"], number % self.partitions)
                 if transactional:
                     producer.commit_transaction()
+                producer.poll(0)
 
         if transactional:
             producer.init_transactions()
