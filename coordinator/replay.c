@@ -112,19 +112,17 @@ append_replay(TlCluster *cluster, TlEdit *edit, void *user, GError **error)
 {
     const Replay *replay = user;
     TlTaskRecord *record = edit->record;
-    if (record->kind != TL_TASK_SHARDED) {
-        tl_refuse(
-            error, TL_REFUSAL_CONFLICT,
-            "task \"%s\" does not follow the readings of a topic, so it has no window to replay; use 'tagloom run' "
-            "with --from and --to",
-            record->name);
-        return FALSE;
-    }
     TlJob job = {.kind = TL_JOB_REPLAY, .version = record->versions->len - 1, .mode = replay->mode};
     g_autoptr(TlVersion) version = tl_control_version(cluster->control, record, job.version, error);
+    if (version != NULL && version->plan->timeline == NULL) {
+        tl_refuse(error, TL_REFUSAL_CONFLICT,
+                  "task \"%s\" has no pattern, so it has no window to replay; use 'tagloom run' with --from and --to",
+                  record->name);
+        return FALSE;
+    }
     if (version == NULL || !parse_window(replay, version->plan->zone, &job.window, error) ||
         !check_destination(cluster, version->plan, replay, error) ||
-        (!replay->accept_gap && !check_source(cluster, record->topic, job.window, error)))
+        (!replay->accept_gap && record->topic != NULL && !check_source(cluster, record->topic, job.window, error)))
         return FALSE;
     job.into = g_strdup(replay->into);
     g_array_append_val(record->jobs, job);

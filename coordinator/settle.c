@@ -84,6 +84,9 @@ check_progress(TlBoard *board, const TlTaskRecord *record, json_t *goal, gboolea
     *done = is_settled(record, reports, goal);
     if (trouble != NULL && trouble->stopped)
         tl_refuse(error, TL_REFUSAL_CONFLICT, "task \"%s\" has stopped: %s", record->name, trouble->error);
+    else if (*done && record->kind == TL_TASK_RUN && reports->run->run.error != NULL)
+        tl_refuse(error, TL_REFUSAL_CONFLICT, "the last run of task \"%s\" failed: %s", record->name,
+                  reports->run->run.error);
     else if (!*done && record->paused)
         tl_refuse(error, TL_REFUSAL_CONFLICT, "task \"%s\" is paused; 'tagloom resume %s' lets it go on", record->name,
                   record->name);

@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "worker/loop.h"
 #include "worker/loop_records.h"
+#include "worker/loop_run.h"
 #include "worker/worker_metrics.h"
 
 /* After a signal: by when the loops must have ended, and by when the process. */
@@ -19,7 +20,7 @@ enum {
 static const TlLoopKind *const loop_kinds[][TL_LOOPS_MAX] = {
     [TL_TASK_SHARDED] = {&tl_route_loop, &tl_shard_loop},
     [TL_TASK_DIRECT] = {&tl_records_loop},
-    [TL_TASK_RUN] = {NULL},
+    [TL_TASK_RUN] = {&tl_run_loop},
 };
 
 typedef struct {

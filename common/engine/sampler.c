@@ -127,30 +127,53 @@ intervals_of(const TlSampling *rows)
     return intervals;
 }
 
+/* The rows of one batch, before they are sampled. */
+typedef struct {
+    TlTime times[BATCH_ROWS];
+    guint32 members[BATCH_ROWS], indexes[BATCH_ROWS];
+    TlFrame *frames;
+} Taken;
+
+/* Leaves out the rows that are only counted: those before the window, and frames that an earlier run gave. */
+static size_t
+keep_given_rows(const TlSampler *sampler, Taken *taken, size_t count)
+{
+    if (sampler->finder == NULL && taken->times[0] >= sampler->from)
+        return count;
+    size_t kept = 0;
+    for (size_t row = 0; row < count; row++) {
+        const TlFrame *frame = sampler->finder != NULL ? sampler->frames - count + row : NULL;
+        if (taken->times[row] < sampler->from ||
+            (frame != NULL && frame->end < sampler->plan->timeline->frames.ended_from))
+            continue;
+        taken->times[kept] = taken->times[row];
+        taken->members[kept] = taken->members[row];
+        if (sampler->page_counts != NULL)
+            taken->indexes[kept] = taken->indexes[row];
+        if (frame != NULL)
+            taken->frames[kept] = *frame;
+        kept++;
+    }
+    return kept;
+}
+
 gboolean
 tl_sampler_next(TlSampler *sampler, TlArena *arena, TlSampled *batch)
 {
-    TlTime taken_times[BATCH_ROWS];
-    guint32 members[BATCH_ROWS];
-    guint32 indexes[BATCH_ROWS];
-    size_t taken;
-    size_t first;
+    Taken taken;
+    taken.frames = tl_arena_array(arena, TlFrame, MIN(sampler->frame_count, sampler->batch_rows));
+    size_t count;
     do {
-        taken = take_rows(sampler, taken_times, members);
-        if (taken == 0)
+        if ((count = take_rows(sampler, taken.times, taken.members)) == 0)
             return FALSE;
         if (sampler->page_counts != NULL)
-            number_rows(sampler, taken, taken_times, members, indexes);
-        first = 0;
-        while (first < taken && taken_times[first] < sampler->from)
-            first++;
-    } while (first == taken);
+            number_rows(sampler, count, taken.times, taken.members, taken.indexes);
+    } while ((count = keep_given_rows(sampler, &taken, count)) == 0);
 
-    size_t count = taken - first;
     *batch = (TlSampled){count, tl_arena_array(arena, TlTime, count), tl_arena_array(arena, guint32, count), NULL};
     for (size_t row = 0; row < count; row++) {
-        batch->times[row] = taken_times[first + row];
-        batch->matches[row] = sampler->matches.numbers[members[first + row]];
+        batch->times[row] = taken.times[row];
+        batch->matches[row] = sampler->matches.numbers[taken.members[row]];
     }
     TlSampling rows = {
         .plan = sampler->plan,
@@ -160,8 +183,8 @@ tl_sampler_next(TlSampler *sampler, TlArena *arena, TlSampled *batch)
         .count = count,
         .times = batch->times,
         .matches = batch->matches,
-        .frames = sampler->finder != NULL ? sampler->frames - count : NULL,
-        .indexes = sampler->page_counts != NULL ? indexes + first : NULL,
+        .frames = sampler->finder != NULL ? taken.frames : NULL,
+        .indexes = sampler->page_counts != NULL ? taken.indexes : NULL,
     };
     if (sampler->plan->timeline->aggregates)
         rows.intervals = intervals_of(&rows);

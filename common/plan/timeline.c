@@ -161,6 +161,7 @@ parse_frames(TlTimeline *timeline, TlSettings *rows, const TlLanguage *language)
     g_autoptr(TlSettings) settings = tl_settings_child(rows, "frames");
     gboolean has_while = tl_settings_json(settings, "while") != NULL;
     timeline->frames.by_value = tl_settings_json(settings, "by") != NULL;
+    timeline->frames.ended_from = TL_TIME_MIN;
     timeline->frames.open = tl_settings_boolean(settings, "open", FALSE);
     timeline->frames.least_duration = read_duration(settings, "for", 0, TRUE);
     if (has_while == timeline->frames.by_value)

@@ -22,7 +22,8 @@ typedef struct {
         TlProgram *condition; /* Reads each slot's previous value, whatever its sample. */
         gboolean by_value, open;
         TlTime least_duration;
-        TlProgram *name; /* NULL unless given. */
+        TlTime ended_from; /* Frames that ended before this were an earlier run's, and give no row. */
+        TlProgram *name;   /* NULL unless given. */
     } frames;
 } TlTimeline;
 

@@ -270,6 +270,9 @@ tl_gather(TlRunner *runner, const TlNames *tags, GError **error)
     widen(gathered, tl_names_count(gathered->found));
     if (!settle(&gathering, error))
         return NULL;
+    runner->result->newest = gathered->newest;
+    if (runner->options->clock != 0)
+        gathered->newest = MIN(gathered->newest, runner->options->clock);
     if (gathered->newest > TL_TIME_MIN)
         tl_run_outlet_bound(runner->outlet, (TlWindow){gathering.oldest, gathered->newest + 1});
     return g_steal_pointer(&gathered);

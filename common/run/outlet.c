@@ -172,7 +172,7 @@ static gboolean
 send_encoded(TlHand *hand, const TlRows *rows)
 {
     TlRunOutlet *outlet = hand->runner->outlet;
-    TlWrite write = {.plan = hand->runner->plan, .rows = rows};
+    TlWrite write = {.plan = hand->runner->plan, .rows = rows, .target = hand->runner->options->target};
     void *encoded = outlet->sink->ops->encode(outlet->sink, &write, &(TlRejects){refuse_encoded, hand});
     /* A write of the size that the sink asked for is compressed, and is about all that its job sends. */
     size_t bytes = rows->count * rows->schema->count * (outlet->batch_rows > 0 ? 2 : ENCODED_BYTES_PER_CELL);
@@ -303,7 +303,9 @@ static gboolean
 write_held(void *user, const TlRows *rows, GError **error)
 {
     TlRunOutlet *outlet = user;
-    TlWrite write = {.plan = &outlet->settled_plan, .rows = rows};
+    TlWrite write = {.plan = outlet->owns_sink ? &outlet->settled_plan : outlet->runner->plan,
+                     .rows = rows,
+                     .target = outlet->runner->options->target};
     return tl_sink_write(outlet->sink, &write, &outlet->sink_rejects, error);
 }
 

@@ -15,6 +15,7 @@ TlRunResult *
 tl_run_result_new(void)
 {
     TlRunResult *result = g_new0(TlRunResult, 1);
+    result->newest = TL_TIME_MIN;
     result->output = tl_evaluate_counts_new();
     result->rejects_by_reason = g_tree_new_full(compare_reasons, NULL, g_free, g_free);
     result->unknown_tags = tl_names_new(FALSE);

@@ -19,11 +19,13 @@ typedef struct {
     const TlConfig *config;
     TlSource *source;
     TlWindow window; /* Of the rows that readings give; usually plan->source->window. */
+    TlTime clock;    /* Unless 0: readings after this give no rows yet, as if the newest were here. */
 
     /* The run opens this sink once it has something to write, and commits it. */
     const TlSinkOptions *sink_options;
-    /* Or it stages and flushes its rows here, and the caller commits them, with checkpoints of its own. */
+    /* Given the sink that those opened too, it only stages and flushes, and the caller commits with its checkpoints. */
     TlSink *sink;
+    const char *target; /* Optional: takes every row, in place of its own target. */
     /* Or it gives its rows to this, on one thread. FALSE with no error ends the run early, and is no failure. */
     TlRowsFunc rows;
 
@@ -42,6 +44,7 @@ typedef struct {
 typedef struct {
     TlDecodeCounts input;
     guint64 conflicts; /* Readings that lost to a different one of the same tag and time. */
+    TlTime newest;     /* Of the readings gathered, whatever the clock; TL_TIME_MIN with none. */
     guint64 spilled_bytes;
     TlEvaluateCounts *output; /* Its rows leave out those that the sink rejected. */
     guint64 rejects;

@@ -208,7 +208,7 @@ tl_topic_sink_open(const TlSinkOptions *options, GError **error)
     sink->fence = options->fence;
     sink->new_partitions = plan->cluster.shards;
     sink->topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (sink->fence == NULL && plan->matches != NULL && !plan->writes_back)
+    if ((sink->fence == NULL || options->scheduled) && plan->matches != NULL && !plan->writes_back)
         sink->placement = tl_placement_new(plan, NULL);
     TlFormat format = options->destination.format;
     sink->style = (TlTopicStyle){options->config->cluster, format,
