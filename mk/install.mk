@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 .PHONY: install uninstall deb
 
 # $(call copy_tree,from,to) gives the usual modes, whatever the umask of the checkout was.
-copy_tree = rm -rf "$2" && mkdir -p "$2" && cp -R $1 "$2" && chmod -R u=rwX,go=rX "$2"
+copy_tree = rm -rf "$2" && install -d "$2" && cp -R $1 "$2" && chmod -R u=rwX,go=rX "$2"
 
 # $(call install_files,root,prefix)
 define install_files
