@@ -2,7 +2,6 @@
 
 #include "common/io/kafka_admin.h"
 #include "common/io/kafka_producer.h"
-#include "worker/route.h"
 
 enum {
     LEAVE_PATIENCE = 15 * TL_SECOND,

@@ -11,11 +11,11 @@ GBytes *
 tl_records_progress_encode(const TlRecordsProgress *progress)
 {
     GString *out = g_string_new(NULL);
-    tl_wire_put(out, FORMAT);
-    tl_wire_put(out, (guint64)progress->offset);
-    tl_wire_put(out, (guint64)progress->rows);
-    tl_wire_put(out, (guint64)progress->rejects);
-    tl_wire_put(out, progress->gap_revision);
+    tl_varint_append(out, FORMAT);
+    tl_varint_append(out, (guint64)progress->offset);
+    tl_varint_append(out, (guint64)progress->rows);
+    tl_varint_append(out, (guint64)progress->rejects);
+    tl_varint_append(out, progress->gap_revision);
     return g_string_free_to_bytes(out);
 }
 

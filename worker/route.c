@@ -176,10 +176,10 @@ static char *
 state_of(const Partition *partition)
 {
     g_autoptr(GString) state = g_string_new(NULL);
-    tl_wire_put(state, STATE_FORMAT);
+    tl_varint_append(state, STATE_FORMAT);
     tl_mark_put(state, &partition->mark);
-    tl_wire_put(state, (guint64)partition->fetch_next);
-    tl_wire_put(state, (guint64)partition->fetch_end);
+    tl_varint_append(state, (guint64)partition->fetch_next);
+    tl_varint_append(state, (guint64)partition->fetch_end);
     return g_base64_encode((const guchar *)state->str, state->len);
 }
 
@@ -366,7 +366,7 @@ tl_router_flush(TlRouter *router, TlTime now, guint partition_count, gboolean *c
         char *state = state_of(partition);
         if (g_strcmp0(state, partition->saved) != 0) {
             if (notes->len == 0)
-                tl_wire_put(notes, partition_count);
+                tl_varint_append(notes, partition_count);
             tl_mark_put(notes, &partition->mark);
         }
         g_free(partition->saved);

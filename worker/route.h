@@ -11,11 +11,6 @@
 #include "common/decode/decoder.h"
 #include "worker/task.h"
 
-/* The size of message that the work topic must take. */
-enum {
-    TL_WORK_MESSAGE_MAX = 64 << 20
-};
-
 typedef struct {
     /* Borrows block. The work partition is the shard's number. */
     void (*send)(void *user, guint shard, const void *block, size_t size);

@@ -127,7 +127,7 @@ tl_avro_append_registry_prefix(GString *out, guint32 schema_id)
 static void
 append_long(GString *out, gint64 number)
 {
-    tl_varint_append(out, tl_zigzag(number));
+    tl_varint_append_signed(out, number);
 }
 
 static void

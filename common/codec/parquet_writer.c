@@ -160,7 +160,7 @@ write_chunk(GString *out, const TlColumn *column, const TlParquetChunk *chunk, s
     tl_thrift_i32(&details, 1, types[column->type].physical);
     tl_thrift_list(&details, 2, TL_THRIFT_I32, encoding_count);
     for (size_t i = 0; i < encoding_count; i++)
-        tl_varint_append(out, tl_zigzag(encodings[i]));
+        tl_varint_append_signed(out, encodings[i]);
     tl_thrift_list(&details, 3, TL_THRIFT_BINARY, 1);
     tl_varint_append(out, strlen(column->name));
     g_string_append(out, column->name);

@@ -26,14 +26,14 @@ tl_thrift_i32(TlThrift *thrift, int field, gint64 number)
 {
     g_assert(number <= G_MAXINT32);
     write_field(thrift, field, TL_THRIFT_I32);
-    tl_varint_append(thrift->out, tl_zigzag(number));
+    tl_varint_append_signed(thrift->out, number);
 }
 
 void
 tl_thrift_i64(TlThrift *thrift, int field, gint64 number)
 {
     write_field(thrift, field, TL_THRIFT_I64);
-    tl_varint_append(thrift->out, tl_zigzag(number));
+    tl_varint_append_signed(thrift->out, number);
 }
 
 void

@@ -1,4 +1,4 @@
-/* varint.h: the variable-length integers of Avro and Thrift. */
+/* varint.h: the variable-length integers of Avro, Thrift and our own formats. */
 #pragma once
 
 #include "common/base/text.h"
@@ -26,4 +26,10 @@ static inline void
 tl_varint_append(GString *out, guint64 number)
 {
     tl_string_commit(out, tl_varint_write(tl_string_reserve(out, TL_VARINT_MAX), number));
+}
+
+static inline void
+tl_varint_append_signed(GString *out, gint64 number)
+{
+    tl_varint_append(out, tl_zigzag(number));
 }

@@ -33,14 +33,14 @@ static const TlTime steps[] = {1, TL_MILLISECOND, TL_SECOND, 0};
 void
 tl_mark_put(GString *out, const TlMark *mark)
 {
-    tl_wire_put(out, mark->partition);
-    tl_wire_put(out, (guint64)mark->offset);
-    tl_wire_put_signed(out, mark->newest);
-    tl_wire_put_signed(out, mark->time);
-    tl_wire_put(out, (mark->caught_up ? 1U : 0U) | (mark->idle ? 2U : 0U));
-    tl_wire_put(out, mark->jobs_begun);
-    tl_wire_put(out, mark->jobs_routed);
-    tl_wire_put_signed(out, mark->begun_at);
+    tl_varint_append(out, mark->partition);
+    tl_varint_append(out, (guint64)mark->offset);
+    tl_varint_append_signed(out, mark->newest);
+    tl_varint_append_signed(out, mark->time);
+    tl_varint_append(out, (mark->caught_up ? 1U : 0U) | (mark->idle ? 2U : 0U));
+    tl_varint_append(out, mark->jobs_begun);
+    tl_varint_append(out, mark->jobs_routed);
+    tl_varint_append_signed(out, mark->begun_at);
 }
 
 TlMark
@@ -158,15 +158,15 @@ tl_block_add(TlBlockWriter *writer, const TlReading *reading)
 void
 tl_block_finish(TlBlockWriter *writer, const TlBlock *header, GString *out)
 {
-    tl_wire_put(out, FORMAT);
-    tl_wire_put(out, header->kind);
-    tl_wire_put(out, header->jobs);
-    tl_wire_put(out, header->notes.length);
+    tl_varint_append(out, FORMAT);
+    tl_varint_append(out, header->kind);
+    tl_varint_append(out, header->jobs);
+    tl_varint_append(out, header->notes.length);
     tl_string_append(out, header->notes.data, header->notes.length);
-    tl_wire_put(out, writer->count);
+    tl_varint_append(out, writer->count);
     if (writer->count > 0) {
-        tl_wire_put_signed(out, writer->least);
-        tl_wire_put_signed(out, writer->greatest + 1);
+        tl_varint_append_signed(out, writer->least);
+        tl_varint_append_signed(out, writer->greatest + 1);
         tl_string_append(out, writer->readings->str, writer->readings->len);
     }
     restart(writer, writer->readings);

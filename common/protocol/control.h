@@ -63,6 +63,11 @@ char *tl_chunk_key(const TlTaskRecord *record, guint version, guint chunk);
 #define TL_REJECT_TOPIC "rejects"         /* Compacted, with one partition. */
 #define TL_CHECKPOINT_TOPIC "checkpoints" /* Compacted, with a partition per shard. */
 
+/* The size of message that the work topic must take. */
+enum {
+    TL_WORK_MESSAGE_MAX = 64 << 20
+};
+
 /* A task's consumer groups, which delete removes. */
 #define TL_ROUTE_GROUP "route" /* Shares out the source's partitions. */
 #define TL_SHARD_GROUP "shard" /* Shares out the work topic's, and so picks the worker of a TL_TASK_RUN. */

@@ -19,9 +19,9 @@ tl_index_clear(TlIndex *index)
 void
 tl_keyframe_put(GString *out, TlKeyframe keyframe)
 {
-    tl_wire_put_signed(out, keyframe.time);
-    tl_wire_put(out, (guint64)keyframe.as_of);
-    tl_wire_put(out, (guint64)(keyframe.offset + 1));
+    tl_varint_append_signed(out, keyframe.time);
+    tl_varint_append(out, (guint64)keyframe.as_of);
+    tl_varint_append(out, (guint64)(keyframe.offset + 1));
 }
 
 TlKeyframe
@@ -37,22 +37,22 @@ void
 tl_keyframe_encode(GString *notes, TlKeyframe keyframe, const TlIndex *index)
 {
     tl_keyframe_put(notes, keyframe);
-    tl_wire_put(notes, index->segments->len);
+    tl_varint_append(notes, index->segments->len);
     for (guint i = 0; i < index->segments->len; i++) {
         const TlSegment *segment = &g_array_index(index->segments, TlSegment, i);
-        tl_wire_put(notes, (guint64)segment->from);
-        tl_wire_put(notes, (guint64)segment->to);
-        tl_wire_put(notes, segment->bytes);
-        tl_wire_put_signed(notes, segment->times.from);
-        tl_wire_put_signed(notes, segment->times.to);
+        tl_varint_append(notes, (guint64)segment->from);
+        tl_varint_append(notes, (guint64)segment->to);
+        tl_varint_append(notes, segment->bytes);
+        tl_varint_append_signed(notes, segment->times.from);
+        tl_varint_append_signed(notes, segment->times.to);
     }
-    tl_wire_put(notes, index->keyframes->len);
+    tl_varint_append(notes, index->keyframes->len);
     for (guint i = 0; i < index->keyframes->len; i++)
         tl_keyframe_put(notes, g_array_index(index->keyframes, TlKeyframe, i));
-    tl_wire_put(notes, index->newest->len);
+    tl_varint_append(notes, index->newest->len);
     for (guint i = 0; i < index->newest->len; i++) {
-        tl_wire_put(notes, g_array_index(index->newest, TlNewest, i).tag);
-        tl_wire_put_signed(notes, g_array_index(index->newest, TlNewest, i).time);
+        tl_varint_append(notes, g_array_index(index->newest, TlNewest, i).tag);
+        tl_varint_append_signed(notes, g_array_index(index->newest, TlNewest, i).time);
     }
 }
 

@@ -166,9 +166,9 @@ tl_placement_new(const TlPlan *plan, const TlPlacement *before)
 static void
 put_shards(GString *out, const guint16 *shards, guint32 count)
 {
-    tl_wire_put(out, count);
+    tl_varint_append(out, count);
     for (guint32 i = 0; i < count; i++)
-        tl_wire_put(out, shards[i]);
+        tl_varint_append(out, shards[i]);
 }
 
 static guint16 *
@@ -184,10 +184,10 @@ get_shards(TlWire *wire, guint shard_count, guint32 *count)
 static void
 put_names(GString *out, const TlNames *names)
 {
-    tl_wire_put(out, tl_names_count(names));
+    tl_varint_append(out, tl_names_count(names));
     for (guint32 i = 0; i < tl_names_count(names); i++) {
         TlText name = tl_names_get(names, i);
-        tl_wire_put(out, name.length);
+        tl_varint_append(out, name.length);
         tl_string_append(out, name.data, name.length);
     }
 }
@@ -206,18 +206,18 @@ tl_placement_encode(const TlPlacement *placement)
 {
     GString *out = g_string_new(NULL);
     guint32 tag_count = tl_names_count(placement->tags);
-    tl_wire_put(out, FORMAT);
-    tl_wire_put(out, placement->shard_count);
+    tl_varint_append(out, FORMAT);
+    tl_varint_append(out, placement->shard_count);
     put_shards(out, placement->match_shards, placement->match_count);
     put_names(out, placement->identities);
     put_shards(out, placement->identity_shards, tl_names_count(placement->identities));
     put_names(out, placement->tags);
     put_shards(out, placement->need_shards, placement->needs[tag_count]);
     for (guint32 tag = 0; tag < tag_count; tag++)
-        tl_wire_put(out, placement->needs[tag + 1] - placement->needs[tag]);
-    tl_wire_put(out, placement->plan_tag_count);
+        tl_varint_append(out, placement->needs[tag + 1] - placement->needs[tag]);
+    tl_varint_append(out, placement->plan_tag_count);
     for (guint32 tag = 0; tag < placement->plan_tag_count; tag++)
-        tl_wire_put(out, placement->plan_tags[tag]);
+        tl_varint_append(out, placement->plan_tags[tag]);
     return g_string_free_to_bytes(out);
 }
 

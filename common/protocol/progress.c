@@ -54,16 +54,16 @@ tl_progress_clear(TlProgress *progress)
 static void
 put_region(GString *out, const TlRegion *region)
 {
-    tl_wire_put_signed(out, region->from);
-    tl_wire_put(out, region->version);
-    tl_wire_put(out, region->state);
+    tl_varint_append_signed(out, region->from);
+    tl_varint_append(out, region->version);
+    tl_varint_append(out, region->state);
     if (region->state < TL_DIRTY)
         return;
-    tl_wire_put_signed(out, region->known);
-    tl_wire_put(out, (guint64)region->cut->offset);
-    tl_wire_put(out, region->cut->partition_count);
+    tl_varint_append_signed(out, region->known);
+    tl_varint_append(out, (guint64)region->cut->offset);
+    tl_varint_append(out, region->cut->partition_count);
     for (guint i = 0; i < region->cut->partition_count; i++)
-        tl_wire_put(out, (guint64)region->cut->routed[i]);
+        tl_varint_append(out, (guint64)region->cut->routed[i]);
 }
 
 static TlRegion
@@ -86,26 +86,26 @@ GBytes *
 tl_progress_encode(const TlProgress *progress)
 {
     GString *out = g_string_new(NULL);
-    tl_wire_put(out, FORMAT);
+    tl_varint_append(out, FORMAT);
     const TlTime times[] = {progress->clock,       progress->known,     progress->horizon,
                             progress->replayed_to, progress->redo.from, progress->redo.to};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-        tl_wire_put_signed(out, times[i]);
+        tl_varint_append_signed(out, times[i]);
     const guint64 numbers[] = {progress->rows,        progress->repaired_rows,   progress->removed_rows,
                                progress->rejects,     (guint64)progress->offset, (guint64)progress->floor,
                                progress->jobs_routed, progress->jobs_done};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        tl_wire_put(out, numbers[i]);
+        tl_varint_append(out, numbers[i]);
     tl_keyframe_put(out, progress->latest);
     tl_keyframe_put(out, progress->base);
 
-    tl_wire_put(out, progress->marks->len);
+    tl_varint_append(out, progress->marks->len);
     for (guint i = 0; i < progress->marks->len; i++)
         tl_mark_put(out, &g_array_index(progress->marks, TlMark, i));
-    tl_wire_put(out, progress->begun_at->len);
+    tl_varint_append(out, progress->begun_at->len);
     for (guint i = 0; i < progress->begun_at->len; i++)
-        tl_wire_put_signed(out, g_array_index(progress->begun_at, TlTime, i));
-    tl_wire_put(out, progress->regions->len);
+        tl_varint_append_signed(out, g_array_index(progress->begun_at, TlTime, i));
+    tl_varint_append(out, progress->regions->len);
     for (guint i = 0; i < progress->regions->len; i++)
         put_region(out, &g_array_index(progress->regions, TlRegion, i));
     return g_string_free_to_bytes(out);

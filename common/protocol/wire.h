@@ -1,39 +1,9 @@
-/* wire.h: the integers of our binary formats, as LEB128. */
+/* wire.h: reads our binary formats, which are made of variable-length integers. */
 #pragma once
 
 #include "common/base/error.h"
 #include "common/base/time.h"
-
-enum {
-    TL_VARINT_MAX = 10
-};
-
-static inline char *
-tl_varint_write(char *out, guint64 number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *out++ = (char)(number | 0x80);
-    *out++ = (char)number;
-    return out;
-}
-
-static inline guint64
-tl_zigzag(gint64 number)
-{
-    return ((guint64)number << 1) ^ (guint64)(number >> 63);
-}
-
-static inline void
-tl_wire_put(GString *out, guint64 number)
-{
-    tl_string_commit(out, tl_varint_write(tl_string_reserve(out, TL_VARINT_MAX), number));
-}
-
-static inline void
-tl_wire_put_signed(GString *out, gint64 number)
-{
-    tl_wire_put(out, tl_zigzag(number));
-}
+#include "common/codec/varint.h"
 
 /* Reads zeros once it is damaged, so a decoder checks only at its end. */
 typedef struct {

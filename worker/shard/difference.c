@@ -35,8 +35,8 @@ static void
 put_value(GString *key, TlValue value)
 {
     gboolean is_text = value.type == TL_STRING || value.type == TL_JSON;
-    tl_wire_put(key, tl_is_null(value) ? TL_NULL : value.type);
-    tl_wire_put(key, is_text ? value.length : tl_is_null(value) ? 0 : (guint64)value.integer);
+    tl_varint_append(key, tl_is_null(value) ? TL_NULL : value.type);
+    tl_varint_append(key, is_text ? value.length : tl_is_null(value) ? 0 : (guint64)value.integer);
     if (is_text)
         tl_string_append(key, value.text, value.length);
 }
