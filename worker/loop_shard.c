@@ -24,7 +24,7 @@ typedef struct {
     guint slot_count, held_count;
     size_t memory; /* Of each shard. */
     gboolean fed;
-    gint64 active_at;
+    gint64 active_at, reported_at;
 } Shards;
 
 static gint64
@@ -259,6 +259,18 @@ shards_commit(void *state, GError **error)
     return TRUE;
 }
 
+/* A former owner's last report may arrive after ours, and would stand for as long as the shard is idle. */
+static void
+repeat_reports(Shards *shards, gint64 now)
+{
+    if (now - shards->reported_at < TL_REPORT_INTERVAL)
+        return;
+    shards->reported_at = now;
+    for (guint i = 0; i < shards->slot_count; i++)
+        if (shards->slots[i].shard != NULL)
+            report_shard(shards, i);
+}
+
 static TlTime
 commit_interval(const Shards *shards, gboolean busy, gint64 now)
 {
@@ -289,6 +301,7 @@ shards_work(void *state, TlTime *wait, GError **error)
         *wait = 0;
     if (tl_loop_commit_due(shards->loop, commit_interval(shards, busy, now), wait) && !shards_commit(shards, error))
         return FALSE;
+    repeat_reports(shards, now);
     tl_work_log_tidy(&shards->log);
     return TRUE;
 }

@@ -3,7 +3,7 @@
  * The status topic is compacted, and its values are JSON:
  *   worker/WORKER               every few seconds; a tombstone when the worker exits
  *   INCARNATION/task/WORKER     one worker's part in a task
- *   INCARNATION/shard/NUMBER    by the shard's owner, after each commit that changes it
+ *   INCARNATION/shard/NUMBER    by the shard's owner, after each commit that changes it, and every few seconds
  *   INCARNATION/run             by the worker that runs a bounded or scheduled task */
 #pragma once
 
