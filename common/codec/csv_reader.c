@@ -160,8 +160,9 @@ gboolean
 tl_csv_reader_next(TlCsvReader *reader, TlCsvRow *row)
 {
     TlCsvScanned scanned;
+    const char *start;
     do {
-        if (reader->scanner.at == reader->scanner.end)
+        if ((start = reader->scanner.at) == reader->scanner.end)
             return FALSE;
         tl_csv_scan(&reader->scanner, reader->cells, reader->layout->padded_count, &scanned);
     } while (scanned.blank);
@@ -169,11 +170,11 @@ tl_csv_reader_next(TlCsvReader *reader, TlCsvRow *row)
     const char *problem = NULL;
     if (G_UNLIKELY(scanned.bad_quote))
         problem = "a quoted cell is not closed where it ends: close it, and double each quote inside";
-    else if (G_UNLIKELY(!reader->all_utf8) && !tl_utf8_valid(scanned.original))
+    else if (G_UNLIKELY(!reader->all_utf8) && !tl_utf8_check(start, scanned.length))
         problem = "the row is not UTF-8: save the file as UTF-8, or set \"encoding\", such as to \"windows-1252\"";
     else if (G_UNLIKELY(scanned.width != reader->layout->count))
         problem = check_width(reader, scanned.width);
-    *row = (TlCsvRow){problem == NULL ? reader->cells : NULL, problem, scanned.line, scanned.original};
+    *row = (TlCsvRow){problem == NULL ? reader->cells : NULL, problem, scanned.line, {start, scanned.length}};
     return TRUE;
 }
 

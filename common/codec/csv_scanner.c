@@ -171,7 +171,7 @@ tl_csv_scan(TlCsvScanner *scanner, TlText *cells, size_t capacity, TlCsvScanned 
     }
     row->width = width;
     row->blank = content == 0;
-    row->original = (TlText){start, (size_t)(stop - start)};
+    row->length = (size_t)(stop - start);
     scanner->at = tl_line_after(stop, end);
     scanner->line++;
 }

@@ -19,7 +19,7 @@ typedef struct {
     size_t width; /* May pass the capacity, beyond which cells are not stored. */
     gboolean blank, bad_quote;
     guint64 line;
-    TlText original; /* Without its line ending. */
+    size_t length; /* Without its line ending. */
 } TlCsvScanned;
 
 /* Reads the row at scanner->at, which must be before the end. cells has room for one more than capacity. */

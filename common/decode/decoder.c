@@ -136,7 +136,8 @@ decode_held(TlDecoder *decoder)
 static inline void
 hold(TlDecoder *decoder, const TlOrigin *origin, TlText text)
 {
-    decoder->origins[decoder->held] = *origin;
+    decoder->origins[decoder->held] = (TlOrigin){
+        {origin->original.data, origin->original.length}, origin->key, origin->position, origin->arrival, origin->line};
     decoder->texts[decoder->held++] = text;
     decoder->held_bytes += text.length;
     if (decoder->held == HELD_MAX || decoder->held_bytes >= HELD_BYTES_MAX)

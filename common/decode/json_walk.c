@@ -72,7 +72,8 @@ collect_item(const Walk *walk, const TlFieldBranch *branch, TlText name, TlJson 
              Held *held)
 {
     member = member != NULL ? member : value.word;
-    for (const TlFieldUse *use = branch->uses, *end = use + branch->use_count; use < end; use++) {
+    for (guint i = 0, count = branch->use_count; i < count; i++) {
+        const TlFieldUse *use = &branch->uses[i];
         guint score = 2U * use->rank;
         Held *best = &held[use->input];
         if (G_LIKELY(score < best->score) || (score == best->score && is_exact(walk->fields, *use, name)))
@@ -126,7 +127,7 @@ join_members(TlJson json, GString *joined, TlArena *arena)
 static inline TlItem
 next_item(Walk *walk, TlJson json)
 {
-    return (TlItem){walk->origin, json.word == walk->root.word ? (TlJson){0} : json, walk->items++};
+    return (TlItem){walk->origin, {json.word == walk->root.word ? NULL : json.word, json.tape}, walk->items++};
 }
 
 /* Many items may share it, so it is written out once. */
@@ -147,7 +148,8 @@ add_reading(Walk *walk, const Scope *scope)
     TlReadingBatch *batch = walk->to->readings;
     const TlFields *fields = walk->fields;
     const Held *held = scope->held;
-    size_t row = tl_reading_batch_add(batch, next_item(walk, scope->json));
+    TlItem item = next_item(walk, scope->json);
+    size_t row = tl_reading_batch_add(batch, item.origin, item.json, item.number);
     for (guint i = 0, count = fields->input_count; i < count; i++) {
         TlValue *cell = &batch->columns[i][row];
         TlJson json = {held[i].word, scope->json.tape};

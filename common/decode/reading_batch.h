@@ -26,10 +26,10 @@ void tl_reading_batch_flush(TlReadingBatch *batch);
 
 /* Starts a reading, whose inputs the caller puts at the returned row of the columns. */
 static inline size_t
-tl_reading_batch_add(TlReadingBatch *batch, TlItem item)
+tl_reading_batch_add(TlReadingBatch *batch, const TlOrigin *origin, TlJson json, guint32 number)
 {
     if (batch->count == TL_READING_BATCH)
         tl_reading_batch_flush(batch);
-    batch->items[batch->count] = item;
+    batch->items[batch->count] = (TlItem){origin, {json.word, json.tape}, number};
     return batch->count++;
 }

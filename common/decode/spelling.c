@@ -193,8 +193,8 @@ tl_read_timestamp(const TlFields *fields, const TlFileOrder *order, TlValue *val
     return NULL;
 }
 
-static const char not_a_quality[] =
-    "is not a quality: use good, uncertain or bad, or name the right field as \"quality\" in \"fields\"";
+static const char not_a_quality[] = "is not a quality: use good, uncertain or bad; or in \"fields\", give \"quality\" "
+                                    "the right field, or the word \"good\"";
 
 static const char *
 read_code(TlQualityCodes codes, gint64 code, TlQuality *quality)
@@ -224,30 +224,37 @@ parse_hexadecimal(TlText text, gint64 *code)
     return TRUE;
 }
 
-/* word is in lower case. What follows it, as in Bad_NoData, only gives the reason. */
-static inline gboolean
-starts_with(TlText text, const char *word, size_t length)
+/* Up to four letters, in lower case, as one number. */
+static inline guint32
+word_start(const char *text, size_t length)
 {
-    guint64 start = 0, wanted = 0, lower = 0;
-    if (text.length < length)
-        return FALSE;
-    memcpy(&start, text.data, length);
-    memcpy(&wanted, word, length);
-    memset(&lower, 0x20, length);
-    return (start | lower) == wanted;
+    guint32 start = 0;
+    if (length >= sizeof start) {
+        memcpy(&start, text, sizeof start);
+        return GUINT32_FROM_LE(start) | 0x20202020;
+    }
+    for (size_t i = 0; i < length; i++)
+        start |= ((guchar)text[i] | 0x20U) << (8 * i);
+    return start;
 }
 
-/* Eight letters are enough to know a word by. */
-#define STARTS_WITH(text, word) starts_with(text, word, MIN(sizeof word - 1, sizeof(guint64)))
+static inline gboolean
+starts_like(guint32 start, const char *word)
+{
+    size_t length = MIN(strlen(word), sizeof start);
+    return (start & (G_MAXUINT32 >> (32 - 8 * length))) == word_start(word, length);
+}
 
+/* A word is known by its start. What follows it, as in Bad_NoData, only gives the reason. */
 static inline gboolean
 read_quality_word(TlText text, TlQuality *quality)
 {
-    if (STARTS_WITH(text, "good") || text.length == 0 || STARTS_WITH(text, "ok") || STARTS_WITH(text, "true"))
+    guint32 start = word_start(text.data, text.length);
+    if (starts_like(start, "good") || text.length == 0 || starts_like(start, "ok") || starts_like(start, "true"))
         *quality = TL_GOOD;
-    else if (STARTS_WITH(text, "bad") || STARTS_WITH(text, "false"))
+    else if (starts_like(start, "bad") || starts_like(start, "false"))
         *quality = TL_BAD;
-    else if (STARTS_WITH(text, "uncertain") || STARTS_WITH(text, "questionable"))
+    else if (starts_like(start, "uncertain") || starts_like(start, "questionable"))
         *quality = TL_UNCERTAIN;
     else
         return FALSE;

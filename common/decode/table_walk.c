@@ -165,19 +165,22 @@ typed_cell(TlText cell, TlType type)
     return !tl_type_is_number(type) || tl_csv_number(&(TlCsvLayout){0}, cell, &value) ? value : TL_NULL_VALUE;
 }
 
-static inline TlValue
-cell_value(const TlTableWalk *walk, const TlText *cells, guint column)
+static inline void
+put_cell(TlValue *value, const TlText *cells, const TlType *types, guint column)
 {
-    return G_LIKELY(walk->table.types == NULL) ? tl_string(cells[column])
-                                               : typed_cell(cells[column], walk->table.types[column]);
+    if (G_LIKELY(types == NULL))
+        *value = (TlValue){.text = cells[column].data, .length = (guint32)cells[column].length, .type = TL_STRING};
+    else
+        *value = typed_cell(cells[column], types[column]);
 }
 
 static inline size_t
 add_reading(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
 {
-    size_t row = tl_reading_batch_add(walk->readings, (TlItem){origin, {0}, walk->items++});
+    size_t row = tl_reading_batch_add(walk->readings, origin, (TlJson){0}, walk->items++);
+    const TlType *types = walk->table.types;
     for (const Feed *feed = walk->feeds, *end = feed + walk->feed_count; feed < end; feed++)
-        feed->input[row] = cell_value(walk, cells, feed->column);
+        put_cell(&feed->input[row], cells, types, feed->column);
     return row;
 }
 
@@ -188,9 +191,10 @@ add_wide_row(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
         if (!walk->is_item[column] || cells[column].length == 0)
             continue;
         size_t row = add_reading(walk, origin, cells);
-        for (guint i = 0; i < walk->item_count; i++)
-            walk->item_inputs[i][row] =
-                i < walk->name_count ? tl_string(walk->names[column]) : cell_value(walk, cells, column);
+        for (guint i = 0; i < walk->name_count; i++)
+            put_cell(&walk->item_inputs[i][row], walk->names, NULL, column);
+        for (guint i = walk->name_count; i < walk->item_count; i++)
+            put_cell(&walk->item_inputs[i][row], cells, walk->table.types, column);
     }
 }
 
@@ -199,8 +203,11 @@ add_record(TlTableWalk *walk, const TlOrigin *origin, const TlText *cells)
 {
     tl_record_batch_begin(walk->records, (TlItem){origin, {0}, walk->items++},
                           walk->started && walk->table.layout != NULL);
-    for (guint column = 0; column < walk->table.count; column++)
-        tl_record_batch_set(walk->records, walk->names[column], cell_value(walk, cells, column));
+    for (guint column = 0; column < walk->table.count; column++) {
+        TlValue value;
+        put_cell(&value, cells, walk->table.types, column);
+        tl_record_batch_set(walk->records, walk->names[column], value);
+    }
     tl_record_batch_end(walk->records);
     walk->started = TRUE;
 }
@@ -244,7 +251,8 @@ tl_table_walk_csv(TlTableWalk *walk, TlCsvReader *reader, const TlOrigin *base)
     for (TlCsvRow row; tl_csv_reader_next(reader, &row);) {
         TlOrigin *origin = new_origin(walk);
         *origin = *base;
-        origin->original = row.original;
+        origin->original.data = row.original.data;
+        origin->original.length = row.original.length;
         if (base->line > 0) {
             origin->line = row.line;
             origin->position += (TlPosition)(row.original.data - base->original.data);

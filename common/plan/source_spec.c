@@ -180,13 +180,14 @@ parse_aggregation(TlSourceSpec *spec, TlSettings *settings)
     spec->uncertain_is_bad = tl_settings_boolean(settings, "uncertain_is_bad", TRUE);
 }
 
+/* These pace reads from a live server. One pass over the source waits for nothing, so they are only checked. */
 static void
-parse_pacing(TlSourceSpec *spec, TlSettings *settings)
+check_pacing(TlSettings *settings)
 {
-    spec->batch_size = (guint)tl_settings_integer(settings, "batch_size", 500, 1, G_MAXINT32);
-    spec->timeout = tl_settings_duration(settings, "timeout", (spec->read == TL_READ_CURRENT ? 60 : 5) * TL_SECOND);
-    spec->bad_quality_delay = tl_settings_duration(settings, "bad_quality_delay", 0);
-    spec->batch_delay = tl_settings_duration(settings, "batch_delay", 0);
+    tl_settings_integer(settings, "batch_size", 500, 1, G_MAXINT32);
+    tl_settings_duration(settings, "timeout", 0);
+    tl_settings_duration(settings, "bad_quality_delay", 0);
+    tl_settings_duration(settings, "batch_delay", 0);
 }
 
 static void
@@ -222,7 +223,7 @@ parse_read_options(TlSourceSpec *spec, TlSettings *settings)
     if (read & of_properties)
         spec->property_filter = tl_selection_parse(settings, "property_filter", FALSE);
     if (read & (READS(CURRENT) | READS(PROPERTY_VALUES)))
-        parse_pacing(spec, settings);
+        check_pacing(settings);
     if (read & (READS(RECORDS) | READS(ALARMS)))
         parse_definition(spec, settings);
     if (read & READS(AGGREGATED))

@@ -70,8 +70,6 @@ typedef struct {
     const char *aggregate;
     double percent_good, percent_bad;
     gboolean uncertain_is_bad;
-    guint batch_size;
-    TlTime timeout, bad_quality_delay, batch_delay;
     GStrv event_fields; /* NULL for all. */
     gboolean qualify_columns, compatibility_schema;
     TlFaultKind fault_kind;

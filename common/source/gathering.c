@@ -4,10 +4,6 @@
 #include "common/plan/selection.h"
 #include "common/source/listing.h"
 
-enum {
-    TAGS_MAX = 5000000
-};
-
 typedef struct {
     TlPlaceReader place;
     TlPlaceReader *inner;
@@ -58,7 +54,7 @@ gather(const TlPlaceOps *ops, TlPlaceReader *inner)
 static guint32
 note_tag(void *user, TlText tag)
 {
-    if (tl_names_count(user) <= TAGS_MAX)
+    if (tl_names_count(user) <= TL_MAX_TAGS)
         tl_names_add(user, tag);
     return TL_NONE;
 }
@@ -72,7 +68,7 @@ list_tags(TlPlaceReader *place, const TlPiece *piece G_GNUC_UNUSED, TlDecoder *d
                &(TlDecodeTo){.unknown_tag = note_tag, .user = tags, .rejects = to->rejects, .schemas = to->schemas},
                error))
         return FALSE;
-    if (tl_names_count(tags) > TAGS_MAX)
+    if (tl_names_count(tags) > TL_MAX_TAGS)
         return tl_fail(error, TL_ERROR_FATAL,
                        "the source has more than the limit of 5,000,000 tags: check \"tag\" in \"fields\"");
     return tl_listing_give_tags(place->plan, tags, to, error);

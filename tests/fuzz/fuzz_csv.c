@@ -19,9 +19,10 @@ digest_rows(TlText text, guint64 digest)
     while (scanner.at < scanner.end) {
         TlText spare;
         TlCsvScanned row;
+        const char *start = scanner.at;
         tl_csv_scan(&scanner, &spare, 0, &row);
         if (!row.blank)
-            digest = digest * 31 + tl_text_hash(row.original) + row.width;
+            digest = digest * 31 + tl_text_hash((TlText){start, row.length}) + row.width;
     }
     return digest;
 }

@@ -4,8 +4,7 @@
 
 static const char *const sources[] = {
     "{`topic`: `t`, `read`: `raw`, `format`: `json`, `missing`: [`NA`, `-1`]}",
-    "{`topic`: `t`, `format`: `json`, `definition`: {`time`: `timestamp`, `value`: `int32`, `tag`: `json`, `t`: "
-    "`date`}}",
+    "{`topic`: `t`, `definition`: {`time`: `timestamp`, `value`: `int32`, `tag`: `json`, `t`: `date`}}",
     "{`topic`: `t`, `fields`: {`each`: [`values?`, `.`]}}",
     "{`topic`: `t`, `read`: `alarms`}",
     "{`topic`: `t`, `read`: `raw`, `fields`: {`wide`: true}, `time_unit`: `s`}",
