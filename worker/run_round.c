@@ -228,7 +228,7 @@ write_rows(TlRound *round, GError **error)
         .target = round->job.into,
         .rejects = tl_outlet_rejects(round->outlet),
         .cancel = &round->cancel,
-        .may_use_none = tl_run_repeats(plan) && !round->replays,
+        .may_use_none = !round->replays && tl_run_may_use_none(plan, &round->output.options.destination),
     };
     if (!tl_run(&options, round->result, error))
         return FALSE;

@@ -49,6 +49,12 @@ tl_run_rewrites(const TlPlan *plan, const TlDestination *destination)
     return destination->mode == TL_MODE_REPLACE && destination->endpoint->type == TL_ENDPOINT_POSTGRES;
 }
 
+gboolean
+tl_run_may_use_none(const TlPlan *plan, const TlDestination *destination)
+{
+    return tl_run_repeats(plan) && !(replaces_files(plan, destination) && plan->target != NULL);
+}
+
 /* The first row that a reading at time or later can change. */
 static TlTime
 first_affected(const TlPlan *plan, TlTime time)

@@ -24,6 +24,10 @@ gboolean tl_run_reads_only_new(const TlPlan *plan);
 /* Whether later runs put right what earlier ones wrote. */
 gboolean tl_run_rewrites(const TlPlan *plan, const TlDestination *destination);
 
+/* Whether a run that finds no reading succeeds. It must not, where it would put an empty file in place of a full one.
+ */
+gboolean tl_run_may_use_none(const TlPlan *plan, const TlDestination *destination);
+
 /* plan is this run's own, and is narrowed to the window. late is the time of the oldest reading that no run has seen,
  * or TL_TIME_MAX if that is not known. Notes in mark where the run's files start. */
 TlRunWindow tl_run_window_next(TlPlan *plan, const TlDestination *destination, TlTime late, TlRunMark *mark);

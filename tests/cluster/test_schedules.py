@@ -70,9 +70,8 @@ def test_a_bounded_task_runs_once_for_each_version_and_replays(site, postgres):
     assert values(postgres, table) == [0, 2, 0]
     assert values(postgres, f"{table}_copy") == [2]
 
-    apply(
-        site, {"endpoint": "postgres"}, target=table, columns=[TIME, {"name": "v", "value": "1[a]", "type": "double"}]
-    )
+    steps = [{"add_column": "y", "expression": "[a] + 10"}]
+    apply(site, {"endpoint": "postgres"}, target=table, columns=[TIME, {"name": "v", "value": "[y]"}], steps=steps)
     site.wait("t")
     assert values(postgres, table) == [11, 12, 13]
     wait_for(lambda: re.search(r"run 4 done in .*: 3 rows", site.run("logs", "t").stdout), "the log")
@@ -104,6 +103,37 @@ def test_replace_widens_a_run_to_whole_files_and_no_further(site, tmp_path):
     trigger(site)
     assert column(second) == ["2", "3", "4"]
     assert not first.exists()
+
+
+def test_a_source_that_has_emptied_does_not_empty_the_file(site, tmp_path):
+    site.add_worker()
+    apply(site, {"endpoint": "data", "mode": "replace"}, schedule=YEARLY)
+    add(site, (0, 1))
+    trigger(site)
+    next((tmp_path / "data").glob("*.jsonl")).write_text("")
+    assert "used none" in trigger(site, status=None).stderr
+    assert column(tmp_path / "data/t.csv") == ["1"]
+
+
+def test_runs_that_share_a_dated_name_keep_each_others_rows(site, tmp_path):
+    site.add_worker()
+    apply(site, {"endpoint": "data", "mode": "replace"}, target="era[run.gmttime.Format=gg]", schedule=YEARLY)
+    for second in (1, 2):
+        add(site, (second, second))
+        trigger(site)
+    assert [column(path) for path in (tmp_path / "data").glob("*.csv")] == [["1", "2"]]
+
+
+def test_records_on_a_topic_are_covered_by_their_arrival(site, kafka, postgres, tmp_path):
+    topic, table = kafka.create("records"), unique("records")
+    task = {"name": "t", "source": {"topic": topic}, "mapping": {"name": table}, "output": {"endpoint": "postgres"}}
+    (tmp_path / "task.json").write_text(json.dumps(task | {"schedule": YEARLY, "lateness": "0s"}))
+    site.add_worker()
+    site.run("apply", "task.json")
+    for number in (1, 2):
+        kafka.produce(topic, [{"time": number, "v": number}])
+        trigger(site)
+    assert values(postgres, table) == [1, 2]
 
 
 def test_a_frame_that_spans_runs_reaches_a_topic_once(site, kafka):
@@ -142,7 +172,7 @@ def test_one_worker_runs_a_schedule_and_makes_up_what_it_missed(site, postgres):
 
 def test_followed_records_are_written_once_across_a_kill(site, postgres, tmp_path):
     table, path = unique("lines"), tmp_path / "data/log.csv"
-    source = {"file": str(path), "poll": "100ms"}
+    source = {"file": path.name, "poll": "100ms"}
     columns = [{"name": "time", "value": "[n]", "type": "int64"}, {"name": "v", "value": "[n]", "type": "int64"}]
     task = {
         "name": "t",
