@@ -8,7 +8,9 @@
 enum {
     FIRST_SOUND_SCRAM = 0x02060100
 };
-enum { TIMER_SLACK_NS = 1500 * 1000 };
+enum {
+    TIMER_SLACK_NS = 1500 * 1000
+};
 enum {
     TOPIC_NAME_MAX = 249,
     TOPIC_WAIT = 3 * TL_SECOND,
