@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdlib.h>
 
 #include "cli/command.h"
 #include "cli/init_assets.h"
@@ -143,13 +144,20 @@ task_name(const char *sample, gboolean is_file)
     return json_sprintf("%s%s", name->len > 0 ? name->str : "plant", is_file ? "" : "_rows");
 }
 
-/* Paths in a task are relative to its own file. */
+/* Paths in a task start from its own folder. One that was given whole stays so, unless it lies within that. */
 static json_t *
 path_from(const char *folder, const char *sample)
 {
-    g_autofree char *whole = g_canonicalize_filename(sample, NULL), *base = g_canonicalize_filename(folder, NULL);
-    size_t length = strlen(base);
-    return json_string(g_str_has_prefix(whole, base) && whole[length] == '/' ? whole + length + 1 : whole);
+    char real[PATH_MAX];
+    g_autofree char *base = g_canonicalize_filename(realpath(folder, real) != NULL ? real : folder, NULL);
+    g_autofree char *whole = g_canonicalize_filename(sample, NULL);
+    g_autoptr(GString) path = g_string_new(NULL);
+    size_t length = strcmp(base, "/") == 0 ? 0 : strlen(base);
+    for (; strncmp(whole, base, length) != 0 || whole[length] != '/'; g_string_append(path, "../"))
+        while (base[--length] != '/')
+            continue;
+    return json_string(path->len > 0 && g_path_is_absolute(sample) ? whole
+                                                                   : g_string_append(path, whole + length + 1)->str);
 }
 
 static gboolean

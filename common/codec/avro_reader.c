@@ -181,7 +181,8 @@ append_members(GString *out, const TlAvroType *type, const avro_value_t *value, 
     for (size_t i = 0; i < count && out->len <= limit; i++) {
         avro_value_t member;
         const char *key = NULL;
-        avro_value_get_by_index(value, i, &member, type->kind == TL_AVRO_TYPE_MAP ? &key : NULL);
+        if (avro_value_get_by_index(value, i, &member, type->kind == TL_AVRO_TYPE_MAP ? &key : NULL) != 0)
+            g_error("avro-c lost a member of a value that it had read");
         if (i > 0)
             g_string_append_c(out, ',');
         if (type->kind != TL_AVRO_TYPE_ARRAY) {
@@ -250,7 +251,8 @@ append_value(GString *out, const TlAvroType *type, const avro_value_t *value, si
         break;
     case TL_AVRO_TYPE_UNION:
         avro_value_get_discriminant(value, &got.choice);
-        avro_value_get_current_branch(value, &branch);
+        if (avro_value_get_current_branch(value, &branch) != 0)
+            g_error("avro-c lost the branch of a union that it had read");
         append_value(out, type->members[got.choice], &branch, limit);
         break;
     default:

@@ -106,7 +106,7 @@ find_marks(TlText cell, TlNumberMarks *marks)
 gboolean
 tl_number_marks(TlText cell, TlNumberMarks *marks)
 {
-    char simple[NUMBER_MAX];
+    char simple[NUMBER_MAX] = "";
     return find_marks(simplify(cell, simple), marks);
 }
 
@@ -136,7 +136,7 @@ parse_plain(const char *text, size_t length, TlValue *number)
 G_GNUC_NO_INLINE static gboolean
 parse_marked(const TlCsvLayout *layout, TlText cell, TlValue *number)
 {
-    char simple[NUMBER_MAX];
+    char simple[NUMBER_MAX] = "";
     TlNumberMarks marks;
     cell = simplify(cell, simple);
     if (!find_marks(cell, &marks))

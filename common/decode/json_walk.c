@@ -30,6 +30,7 @@ typedef struct {
     const TlOrigin *origin;
     TlJson root;
     guint32 items;
+    const guint input_count;
 } Walk;
 
 /* Of two members whose names differ only in case, the one spelled as in the task wins. */
@@ -269,8 +270,8 @@ visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step)
             visit(walk, outer, items.value, name, step);
         return;
     }
-    Held held[fields->input_count + 1];
-    for (guint i = 0; i < fields->input_count; i++)
+    Held held[walk->input_count + 1];
+    for (guint i = 0; i < walk->input_count; i++)
         held[i] = outer != NULL ? (Held){outer->held[i].word, NULL, outer->held[i].score | 1} : (Held){.score = UNSET};
     Scope scope = {outer, json, name, held, FALSE};
     if (walk->to->readings != NULL && tl_json_is_container(json))
@@ -287,7 +288,7 @@ visit(Walk *walk, const Scope *outer, TlJson json, TlText name, guint step)
 void
 tl_json_walk(TlJsonWalk *to, const TlOrigin *origin, TlJson root)
 {
-    Walk walk = {to, to->decoding->fields, origin, root, 0};
+    Walk walk = {to, to->decoding->fields, origin, root, 0, to->decoding->fields->input_count};
     if (tl_json_kind(root) == TL_JSON_NULL)
         to->decoding->counts.empty_messages++;
     else

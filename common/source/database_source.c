@@ -65,7 +65,7 @@ read_row(const PGresult *result, int row, TlText *cells, TlArena *arena)
     }
     char *text = tl_arena_alloc(arena, size), *end = text;
     for (int i = 0; i < count; i++) {
-        end = cells[i].length > 0 ? mempcpy(end, cells[i].data, cells[i].length) : end;
+        end = cells[i].data != NULL ? mempcpy(end, cells[i].data, cells[i].length) : end;
         *end++ = '\t';
     }
     return (TlText){text, (size_t)(end - text) - (count > 0)};

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.rows import parse_jsonl
 from support.sources import MIDNIGHT, START, Sources, lines
 
@@ -23,6 +24,7 @@ def test_assets_come_from_the_names_of_tags(tagloom):
         {"asset": "N/P2", "Flow": 2, "Mode": None},
         {"asset": "N/P3", "Flow": 3, "Mode": None},
     ]
+    assert json.loads((tagloom.folder / "plant/task.json").read_text())["source"]["file"] == "../r.csv"
     templates = json.loads((tagloom.folder / "plant/assets.json").read_text())["templates"]
     assert [template["attributes"].keys() for template in templates.values()] == [{"Flow", "Mode"}, {"Air"}]
     assert templates["Type1"]["attributes"]["Flow"] == {"tag": "{parent}.{name}.Flow"}

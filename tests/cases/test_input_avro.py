@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import fastavro
 import pytest
+
 from support.sources import MIDNIGHT, START, Sources
 
 SYNC = b"0123456789abcdef"

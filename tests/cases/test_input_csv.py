@@ -7,6 +7,7 @@ import json
 import random
 
 import pytest
+
 from support.sources import MIDNIGHT, START, Sources
 
 ROWS = [

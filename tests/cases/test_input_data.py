@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import fastavro
 import pytest
+
 from support.sources import Sources
 
 

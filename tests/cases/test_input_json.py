@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.sources import MIDNIGHT, START, Sources, lines
 
 AT = "2026-01-01T00:00:00.123Z"

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.sources import MIDNIGHT, START, Sources, lines
 from support.tasks import MODEL
 

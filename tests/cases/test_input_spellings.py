@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+
 from support.sources import MIDNIGHT, START, Sources, lines
 
 BERLIN = {"timezone": "Europe/Berlin"}

@@ -7,6 +7,7 @@ import time
 import fastavro
 import pytest
 from confluent_kafka import Producer
+
 from support.registry import Registry
 from support.sources import MIDNIGHT, START, Sources
 
@@ -150,13 +151,13 @@ def test_a_missing_topic_is_named(sources, kafka):
 
 def test_a_table_keeps_its_types_and_its_key_order(sources, postgres):
     postgres.query(
-        'create table "Odd name" (id int primary key, ok bool, n numeric, at timestamptz, day date, doc json, note text)'
+        'create table "Odd name" (id int primary key, ok bool, n numeric, at timestamptz, day date, doc json, s text)'
     )
     postgres.query("""insert into "Odd name" values (2, null, 'NaN', null, null, null, ''),
         (1, true, 1.5, '2026-01-01 02:00+02', '2026-01-02', e'{"a":\\n[1]}', 'é')""")
     assert sources.read({"table": "Odd name"}, status=0).rows == [
-        {"id": 1, "ok": True, "n": 1.5, "at": MIDNIGHT, "day": "2026-01-02", "doc": {"a": [1]}, "note": "é"},
-        {"id": 2, "ok": None, "n": None, "at": None, "day": None, "doc": None, "note": ""},
+        {"id": 1, "ok": True, "n": 1.5, "at": MIDNIGHT, "day": "2026-01-02", "doc": {"a": [1]}, "s": "é"},
+        {"id": 2, "ok": None, "n": None, "at": None, "day": None, "doc": None, "s": ""},
     ]
     assert "does not exist" in sources.read({"table": 'x"; drop table "Odd name'}, status=1).messages
 
