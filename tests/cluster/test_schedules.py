@@ -172,7 +172,8 @@ def test_one_worker_runs_a_schedule_and_makes_up_what_it_missed(site, postgres):
 
 def test_followed_records_are_written_once_across_a_kill(site, postgres, tmp_path):
     table, path = unique("lines"), tmp_path / "data/log.csv"
-    source = {"file": path.name, "poll": "100ms"}
+    path.touch()
+    source = {"file": str(path), "poll": "100ms"}
     columns = [{"name": "time", "value": "[n]", "type": "int64"}, {"name": "v", "value": "[n]", "type": "int64"}]
     task = {
         "name": "t",
