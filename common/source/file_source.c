@@ -251,6 +251,19 @@ may_read(const TlSourceOptions *options, const char *path)
     return tl_path_is_beneath(path, options->roots) && !tl_config_is_at(options->config, path);
 }
 
+/* Whether the nearest folder that exists on the way to a file that is yet to come is beneath a root. */
+static gboolean
+may_await(const TlSourceOptions *options, const char *folder, const char *name)
+{
+    g_autofree char *base = g_canonicalize_filename(folder != NULL ? folder : ".", NULL);
+    g_autofree char *path = g_canonicalize_filename(name, base);
+    while (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *child = path;
+        path = g_path_get_dirname(child);
+    }
+    return options->follows && tl_path_is_beneath(path, options->roots);
+}
+
 /* The error is the same whether or not a file outside the roots exists. */
 static gboolean
 list_files(Files *files, const TlSourceOptions *options, GError **error)
@@ -264,16 +277,14 @@ list_files(Files *files, const TlSourceOptions *options, GError **error)
         return TRUE;
     }
     find_paths(files, folder, name);
-    for (guint i = 0; i < files->paths->len; i++) {
+    gboolean allowed = options->roots == NULL || files->paths->len > 0 || may_await(options, folder, name);
+    for (guint i = 0; i < files->paths->len && allowed; i++) {
         struct stat status = {0};
         stat(files->paths->pdata[i], &status);
         files->place.total += (guint64)status.st_size;
-        if (options->roots != NULL && !(S_ISREG(status.st_mode) && may_read(options, files->paths->pdata[i])))
-            g_ptr_array_set_size(files->paths, 0);
+        allowed = options->roots == NULL || (S_ISREG(status.st_mode) && may_read(options, files->paths->pdata[i]));
     }
-    if (files->paths->len == 0 && options->roots != NULL &&
-        !(files->follows && folder != NULL && !g_path_is_absolute(name) && strstr(name, "..") == NULL &&
-          files->place.total == 0))
+    if (!allowed)
         return tl_fail(
             error, TL_ERROR_FATAL,
             "\"%s\" is missing, or is not wholly beneath the \"root\" of a files endpoint in the configuration", name);

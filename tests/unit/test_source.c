@@ -134,6 +134,15 @@ START_TEST(a_rotated_file_goes_on_and_a_replaced_one_starts_over)
 }
 END_TEST
 
+START_TEST(a_file_that_is_yet_to_come_is_awaited)
+{
+    g_autofree char *name = g_build_filename(folder, "drop", "*.csv", NULL);
+    g_autoptr(TlPlan) plan = plan_of(name);
+    g_autoptr(TlSource) source = open_in_folder(plan, NULL);
+    ck_assert_ptr_nonnull(source);
+}
+END_TEST
+
 START_TEST(a_confined_task_reads_nothing_beyond_its_root)
 {
     g_autofree char *link = g_build_filename(folder, "link.csv", NULL),
@@ -158,6 +167,7 @@ tl_test_suite(void)
     tcase_add_test(tests, a_half_written_row_waits_and_none_is_repeated);
     tcase_add_test(tests, a_half_written_message_waits);
     tcase_add_test(tests, a_rotated_file_goes_on_and_a_replaced_one_starts_over);
+    tcase_add_test(tests, a_file_that_is_yet_to_come_is_awaited);
     tcase_add_test(tests, a_confined_task_reads_nothing_beyond_its_root);
     suite_add_tcase(suite, tests);
     return suite;
