@@ -83,10 +83,10 @@ def test_doctor_explains_a_failed_login(tagloom, login):
     logins = [login("PLAIN", "mistyped"), login("PLAIN", trusted=False), login("SCRAM-SHA-512")]
     doctors = [tagloom.start("doctor", env=env) for env in logins]
     statuses = [doctor.popen.wait(120) for doctor in doctors]
-    mistyped, untrusted, scram = (re.search("endpoint kafka: .*", doctor.log())[0] for doctor in doctors)
+    mistyped, untrusted, scram = (re.search(".*endpoint kafka: .*", doctor.log())[0] for doctor in doctors)
     assert "Invalid username or password" in mistyped and "mistyped" not in mistyped
     assert "ssl.ca.location" in untrusted
     version = re.search(r"librdkafka: (\d+)\.(\d+)\.(\d+)", doctors[2].log()).groups()
     too_old = tuple(map(int, version)) < (2, 6, 1)
-    assert ("cannot do SCRAM with Kafka 4" in scram) == too_old
+    assert "cannot do SCRAM with Kafka 4" in scram if too_old else scram.startswith("ok ")
     assert statuses[:2] == [1, 1]
