@@ -32,7 +32,9 @@ def test_commands(request, tmp_path, page):
     (tmp_path / "build/tagloom").symlink_to(PROGRAM)
     env = {"PATH": f"{tmp_path}/build:{os.environ['PATH']}", "PSQLRC": os.devnull}
     if NEEDS_CLUSTER.search(PAGES[page]):
-        request.getfixturevalue("kafka").names += re.findall(r"--topic ([\w.-]+)", PAGES[page])
+        admin = request.getfixturevalue("kafka").admin
+        for topic in set(re.findall(r"--topic ([\w.-]+)", PAGES[page])):
+            request.addfinalizer(lambda topic=topic: admin.delete_topics([topic])[topic].exception(60))
         env |= request.getfixturevalue("cluster").start().env
     for language, title, body in BLOCK.findall(PAGES[page]):
         if title:
