@@ -8,7 +8,8 @@
 #include "common/base/hash.h"
 
 enum {
-    FIRST_SLOTS = 16
+    FIRST_SLOTS = 16,
+    SPARSE_SLOTS = 1 << 15 /* A table this small is kept emptier, so that the first probe mostly decides. */
 };
 
 typedef struct {
@@ -97,7 +98,7 @@ tl_names_add(TlNames *names, TlText name)
     guint32 number = names->by_number->len;
     *slot = (Slot){hash, number, copy};
     g_ptr_array_add(names->by_number, copy);
-    if ((size_t)names->by_number->len * 2 > names->mask)
+    if ((size_t)names->by_number->len * (names->mask < SPARSE_SLOTS ? 4 : 2) > names->mask)
         grow(names);
     return number;
 }
@@ -118,14 +119,33 @@ find_other_case(const TlNames *names, TlText name, guint32 hash)
     return found;
 }
 
-__attribute__((flatten)) guint32
-tl_names_find(const TlNames *names, TlText name)
+static inline guint32
+find(const TlNames *names, TlText name, guint32 hash)
 {
-    guint32 hash = (guint32)tl_hash(name, names->fold);
     const Slot *slot = probe(names, name, hash);
     if (G_LIKELY(slot->name != NULL))
         return slot->number;
     return names->fold != 0 ? find_other_case(names, name, hash) : TL_NONE;
+}
+
+__attribute__((flatten)) guint32
+tl_names_find(const TlNames *names, TlText name)
+{
+    return find(names, name, (guint32)tl_hash(name, names->fold));
+}
+
+/* Each pass asks for the memory that the next one reads, so the waits of a whole batch overlap. */
+__attribute__((flatten)) void
+tl_names_find_all(const TlNames *names, const TlText *texts, size_t count, guint32 *numbers)
+{
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = (guint32)tl_hash(texts[i], names->fold);
+        __builtin_prefetch(&names->slots[numbers[i] & names->mask]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(names->slots[numbers[i] & names->mask].name);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = find(names, texts[i], numbers[i]);
 }
 
 TlText

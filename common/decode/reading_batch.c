@@ -257,11 +257,17 @@ give_readings(TlReadingBatch *batch, const TlValue *const *parts)
     const TlNames *tags = decoding->to.tags;
     TlReading readings[TL_READING_BATCH], *reading = readings;
     LastTime last = {0};
+    TlText names[TL_READING_BATCH];
+    guint32 numbers[TL_READING_BATCH];
+    for (size_t row = 0; row < batch->count; row++)
+        names[row] = parts[TL_PART_TAG][row].type == TL_STRING ? tl_value_text(parts[TL_PART_TAG][row]) : tl_text("");
+    if (tags != NULL)
+        tl_names_find_all(tags, names, batch->count, numbers);
     for (size_t row = 0; row < batch->count; row++) {
         if (!is_wanted(parts[TL_PART_WHERE], row))
             continue;
         TlValue tag = parts[TL_PART_TAG][row];
-        reading->tag = tag.type == TL_STRING && tags != NULL ? tl_names_find(tags, tl_value_text(tag)) : TL_NONE;
+        reading->tag = tag.type == TL_STRING && tags != NULL ? numbers[row] : TL_NONE;
         if (reading->tag == TL_NONE && (reading->tag = find_unusual_tag(batch, row, tag)) == TL_NONE)
             continue;
         reading->position = batch->items[row].origin->position;
