@@ -1,8 +1,8 @@
 import pytest
 
-from support.pumps import Pumps
+from support.station import Station
 
 
 @pytest.fixture
 def station(cluster, kafka, postgres, tmp_path):
-    return Pumps(cluster, kafka, postgres, tmp_path)
+    return Station(cluster, kafka, postgres, tmp_path)

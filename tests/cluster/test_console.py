@@ -29,7 +29,7 @@ def build_pattern(console):
     console.button("Add attribute").click()
     page.keyboard.type("Flow")
     expect(page.get_by_role("heading", name="4 matches")).to_be_visible()
-    expect(page.get_by_role("cell", name="Ridge.P202.FT")).to_be_visible()
+    expect(page.get_by_role("cell", name="Ridge.P202.FT").first).to_be_visible()
     console.field("Write a row").select_option("every")
     console.picture("pattern")
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.basics import wait_for
-from support.pumps import DAY, HOUR, MINUTE, OUTPUTS, SECOND, iso
+from support.station import DAY, HOUR, MINUTE, OUTPUTS, SECOND, iso
 
 
 def test_an_outage_upload_a_correction_and_an_exact_repeat(cluster, kafka, station):

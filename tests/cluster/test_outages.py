@@ -13,7 +13,7 @@ from confluent_kafka import Producer
 
 from support.basics import wait_for
 from support.meters import Meters
-from support.pumps import HOUR, OUTPUTS, SECOND
+from support.station import HOUR, OUTPUTS, SECOND
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from support.basics import wait_for
-from support.pumps import HOUR, MINUTE, OUTPUTS, SECOND
+from support.station import HOUR, MINUTE, OUTPUTS, SECOND
 
 
 def between(rows, start, end):

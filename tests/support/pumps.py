@@ -1,123 +1,51 @@
-"""A plant with held values, a shared tag, a filter and a lookup, whose right answer is `tagloom run` on its topic."""
+"""A small task whose rows are its readings, for tests of what an output does with them."""
 
 import json
-import random
-import time
-from collections import Counter
+from datetime import UTC, datetime, timedelta
 
-SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
-COLUMNS = {"at": "[scope.utcmsec]", "pump": "[pump.name]", "power": "[power]", "air": "[air]", "crew": "[Crew]"}
-OUTPUTS = {"replace": ("postgres", "replace"), "insert": ("postgres", "insert"), "topic": ("kafka", None)}
-
-
-def iso(milliseconds):
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds // 1000))
+START = datetime(2026, 1, 1, tzinfo=UTC)
+TIME = {"name": "time", "value": "[scope.gmttime]"}
+PUMP = {"name": "pump", "value": "[e.path]"}
+FLOW = {"name": "flow", "value": "[a]"}
 
 
-def counted(rows):
-    return Counter(tuple(row.get(name) for name in COLUMNS) for row in rows)
+def at(second):
+    return START + timedelta(seconds=second)
 
 
-class Pumps:
-    """Tasks are named after their output, one of OUTPUTS. A pressure of 0 filters its row out."""
+def reading(pump, second, value):
+    return {"tag": f"{pump}.flow", "time": int(at(second).timestamp() * 1000), "value": value}
 
-    def __init__(self, cluster, kafka, postgres, folder, count=4):
-        self.cluster, self.kafka, self.postgres, self.folder = cluster, kafka, postgres, folder
-        self.topic = kafka.create("readings", 3)
-        self.rows_topic = kafka.name("rows")
-        self.random = random.Random(1)
-        self.now = int(time.time()) // 60 * MINUTE
-        self.write_model(count)
-        self.write_crews("Day")
 
-    def write_model(self, count):
-        self.tags = [f"P{number}.PT" for number in range(count)] + ["WS.TT"]
-        templates = {
-            "Pump": {"attributes": {"Pressure": {"tag": "{name}.PT"}}},
-            "Station": {"attributes": {"Air": {"tag": "{name}.TT"}}},
-        }
-        elements = [{"path": f"P{number}", "template": "Pump"} for number in range(count)]
-        model = {"templates": templates, "elements": [*elements, {"path": "WS", "template": "Station"}]}
-        (self.folder / "pumps.json").write_text(json.dumps(model))
+def write_readings(folder, readings, name="readings.jsonl"):
+    """Each reading is (pump, second, value)."""
+    (folder / name).write_text("".join(json.dumps(reading(*one)) + "\n" for one in readings))
 
-    def write_crews(self, crew):
-        (self.folder / "crews.csv").write_text("Pump,Crew\n" + "".join(f"P{n},{crew}{n}\n" for n in range(64)))
 
-    def write_task(self, name, power="[p] * 2", keep="coalesce([p], 1) != 0", sample="previous", **settings):
-        endpoint, mode = OUTPUTS[name]
-        task = {
-            "name": name,
-            "assets": "pumps.json",
-            "source": {"topic": self.topic},
-            "pattern": {
-                "pump": {"template": "Pump"},
-                "ws": {"template": "Station"},
-                "p": {"of": "pump", "attribute": "Pressure", "sample": sample},
-                "air": {"of": "ws", "attribute": "Air"},
-            },
-            "rows": {"every": "1m"},
-            "steps": [
-                {"add_column": "power", "expression": power},
-                {"filter": keep},
-                {"lookup": "crews.csv", "keys": {"Pump": "[pump.name]"}},
-            ],
-            "mapping": {
-                "name": self.target(name),
-                "columns": [{"name": key, "value": value} for key, value in COLUMNS.items()],
-            },
-            "output": {"endpoint": endpoint} | ({"mode": mode} if mode else {}),
-            "shards": 3,
-            "lateness": "100ms",
-            "idle_after": "500ms",
-        }
-        path = self.folder / f"{name}.json"
-        path.write_text(json.dumps(task | settings))
-        return path
+def write_task(folder, mode=None, pumps=("P1", "P2"), columns=(PUMP, TIME, FLOW), datatype="double", **changes):
+    flow = {"flow": {"tag": "{path}.flow", "datatype": datatype}}
+    (folder / "assets.json").write_text(json.dumps({"elements": [{"path": p, "attributes": flow} for p in pumps]}))
+    task = {
+        "name": "flows",
+        "assets": "assets.json",
+        "source": {"file": "readings.jsonl"},
+        "pattern": {"e": {}, "a": {"of": "e", "attribute": "flow", "required": True}},
+        "mapping": {"name": changes.pop("table", "flows"), "columns": list(columns)},
+        "output": {"endpoint": "postgres"} | ({"mode": mode} if mode else {}),
+    }
+    (folder / "task.json").write_text(json.dumps(task | changes))
 
-    def target(self, name):
-        return self.rows_topic if name == "topic" else f"rows_{name}"
 
-    def apply(self, *names, **settings):
-        for name in names:
-            self.cluster.run("apply", self.write_task(name, **settings))
+def flows(postgres, table="flows"):
+    """The table's rows, in the form of readings."""
+    rows = postgres.query(f"select pump, time, flow from {table} order by 1, 2")
+    return [(row["pump"], (row["time"] - START).total_seconds(), row["flow"]) for row in rows]
 
-    def readings(self, tags, start, end, step):
-        """Sorted by tag."""
-        for tag in tags:
-            for at in range(start, end, step):
-                yield {"tag": tag, "time": at, "value": self.random.randrange(8) / 2}
 
-    def send(self, readings):
-        self.kafka.produce(self.topic, readings, key=lambda reading: reading["tag"])
-
-    def send_span(self, start, end, tags=None, step=30 * SECOND):
-        """In time order, from and to so long after `now`."""
-        readings = self.readings(tags or self.tags, self.now + start, self.now + end, step)
-        self.send(sorted(readings, key=lambda reading: reading["time"]))
-
-    def status(self, name):
-        return json.loads(self.cluster.run("status", name, "--json").stdout)
-
-    def replay(self, name, start, end, *options):
-        self.cluster.run("replay", name, "--from", iso(self.now + start), "--to", iso(self.now + end), *options)
-
-    def answer(self, name):
-        """The rows of the task's file as it now is."""
-        done = self.cluster.run("run", self.folder / f"{name}.json", "--output", "-", "--format", "jsonl")
-        return counted(map(json.loads, done.stdout.splitlines()))
-
-    def rows(self, name, table=None):
-        """What the target holds once the task has settled."""
-        self.cluster.wait(name)
-        if name == "topic":
-            return counted(self.kafka.last_per_key(self.rows_topic).values())
-        return counted(self.postgres.query(f'select * from "{table or self.target(name)}"'))
-
-    def assert_right(self, *names, expected=None, rejects=0):
-        expected = expected or self.answer(names[0])
-        assert expected
-        for name in names:
-            actual = self.rows(name)
-            lost, wrong = list(expected - actual), list(actual - expected)
-            assert (len(lost), len(wrong)) == (0, 0), f"{name}: of {len(expected)}, lost {lost[:3]}, wrong {wrong[:3]}"
-            assert self.status(name)["rejects"] == rejects
+def run_on(tagloom, readings, *words, status=0, **options):
+    """Runs the task on these readings, and gives its rejects."""
+    write_readings(tagloom.folder, readings)
+    rejects = tagloom.folder / "rejects.jsonl"
+    rejects.unlink(missing_ok=True)
+    tagloom("run", "task.json", "--rejects", rejects, *words, status=status, **options)
+    return [json.loads(line) for line in rejects.read_text().splitlines()] if rejects.exists() else []
