@@ -38,6 +38,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlKafka, tl_kafka_free)
 rd_kafka_t *tl_kafka_handle(const TlKafka *kafka);
 void *tl_kafka_owner(const TlKafka *kafka);
 
+/* The cause to give when what lies behind an open transaction never comes. */
+#define TL_KAFKA_STALLED                                                                                               \
+    "timed out; if the brokers are up, look for a hanging transaction with kafka-transactions.sh find-hanging"
+
 /* Sets error to "could not <format>: <cause>" and returns FALSE. detail may be NULL. */
 gboolean tl_kafka_fail(TlKafka *kafka, rd_kafka_resp_err_t code, const char *detail, GError **error, const char *format,
                        ...) G_GNUC_PRINTF(5, 6);

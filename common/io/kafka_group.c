@@ -425,5 +425,7 @@ tl_kafka_committed(TlKafka *member, TlKafkaPartitions *partitions, GError **erro
         for (int i = 0; i < partitions->cnt && code == RD_KAFKA_RESP_ERR_NO_ERROR; i++)
             code = partitions->elems[i].err;
     } while (code == RD_KAFKA_RESP_ERR__TIMED_OUT && g_get_monotonic_time() < deadline);
-    return code == RD_KAFKA_RESP_ERR_NO_ERROR || tl_kafka_fail(member, code, NULL, error, "get the committed offsets");
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR ||
+           tl_kafka_fail(member, code, code == RD_KAFKA_RESP_ERR__TIMED_OUT ? TL_KAFKA_STALLED : NULL, error,
+                         "get the committed offsets");
 }

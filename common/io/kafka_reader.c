@@ -119,7 +119,8 @@ end_ranges(TlKafkaReader *reader, GError **error)
         reader->progressed_at = now;
     }
     return now - reader->progressed_at < STALL_LIMIT ||
-           tl_kafka_fail(intake->kafka, RD_KAFKA_RESP_ERR__TIMED_OUT, NULL, error, "read \"%s\"", intake->topic);
+           tl_kafka_fail(intake->kafka, RD_KAFKA_RESP_ERR__TIMED_OUT, TL_KAFKA_STALLED, error, "read \"%s\"",
+                         intake->topic);
 }
 
 gboolean

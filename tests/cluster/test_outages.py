@@ -1,4 +1,8 @@
-"""Services that go away, many tasks, and random faults: each costs time and nothing else."""
+"""Services that go away, many tasks, and random faults: each costs time and nothing else.
+
+The broker is stopped and never killed. A cluster of one broker that is killed in mid-commit can lose that transaction's
+markers, which no client can mend: see the limits in docs/guarantees.md.
+"""
 
 import json
 import random
@@ -66,15 +70,11 @@ class Faults:
         else:
             self.cluster.add_worker()
 
-    def restart(self, service):
-        self.random.choice([self.services.kill, self.services.stop])(service)
-        self.services.start(service)
-
     def restart_postgres(self):
-        self.restart("postgres")
+        self.random.choice([self.services.kill, self.services.stop])("postgres").start("postgres")
 
     def restart_kafka(self):
-        self.restart("kafka")
+        self.services.restart("kafka")
 
     def thaw(self):
         for thaw in self.thaws:
@@ -107,7 +107,7 @@ def test_kafka_and_postgres_restart_under_load(own_services, cluster, station):
         address = own_services.env["PGPORT"]
         wait_for(lambda: address in (station.status("insert")["error"] or ""), "the database to be named")
         own_services.start("postgres")
-        own_services.kill("kafka").start("kafka")
+        own_services.restart("kafka")
         await_more_rows(station)
     station.assert_right(*OUTPUTS)
     assert_no_row_twice(station)
@@ -157,7 +157,7 @@ def test_a_service_is_gone_for_minutes(own_services, cluster, station, service):
     station.apply(*OUTPUTS, rows={"every": "2s"})
     with flowing(station, 2 * SECOND):
         await_more_rows(station)
-        own_services.kill(service)
+        own_services.stop(service)
         time.sleep(150)
         own_services.start(service)
         await_more_rows(station)
