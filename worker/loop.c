@@ -5,6 +5,7 @@
 
 enum {
     FIRST_BACKOFF = 20 * TL_MILLISECOND,
+    JOIN_SPREAD = 250 * TL_MILLISECOND,
     LONGEST_BACKOFF = 3 * TL_SECOND,
     RECOVERED_AFTER = 3 * TL_COMMIT_BEHIND / 2, /* Long enough to have committed, if there was anything to. */
     REJOIN_AFTER = 2 * TL_MINUTE,               /* A client that has failed for so long may itself be stuck. */
@@ -133,10 +134,11 @@ follow_record(Loop *loop, GError **error)
     g_autoptr(TlTaskRecord) record = tl_running_record(loop->public.running);
     if (record == loop->public.record)
         return TRUE;
+    if (loop->public.record != NULL)
+        loop->retry_at = 0;
     g_clear_pointer(&loop->public.record, tl_task_record_unref);
     loop->public.record = tl_task_record_ref(record);
     loop->stopped = FALSE;
-    loop->retry_at = 0;
     if (record->paused && !commit_and_close(loop, error))
         return FALSE;
     set_error(loop, NULL);
@@ -353,6 +355,9 @@ tl_loop_start(TlRunningTask *running, const TlLoopKind *kind, guint number)
     loop->group_name = tl_running_name(running, kind->group);
     loop->transactional_id = g_strconcat(loop->group_name, ".", running->host->id, NULL);
     loop->transaction_timeout_ms = TRANSACTION_TIMEOUT_MS;
+    /* Workers hear of a task at the same moment. If their joins collide, the library leaves them all idle for two
+     * seconds; if one is first, it works while the others join. */
+    loop->retry_at = g_get_monotonic_time() + g_random_int_range(0, JOIN_SPREAD);
     loop->thread = g_thread_new(kind->group, run, loop);
     return &loop->public;
 }

@@ -6,6 +6,7 @@
 #include "worker/shard/live.h"
 #include "worker/shard/repair.h"
 #include "worker/shard/replay.h"
+#include "worker/shard/side.h"
 #include "worker/shard/snapshot.h"
 #include "worker/shard/upkeep.h"
 
@@ -60,6 +61,7 @@ tl_shard_free(TlShard *shard)
     if (shard == NULL)
         return;
     tl_view_free(shard->cache);
+    tl_sides_forget(shard, FALSE);
     g_queue_clear_full(&shard->waiting, g_free);
     g_ptr_array_unref(shard->shares);
     g_array_unref(shard->late);
@@ -112,6 +114,8 @@ tl_shard_step(TlShard *shard, TlTime now, gboolean *busy, GError **error)
         (!behind && !tl_replay_step(shard, &replaying, error)))
         return FALSE;
     *busy = behind || repairing || replaying;
+    if (!*busy)
+        tl_sides_forget(shard, FALSE);
     return tl_upkeep(shard, error);
 }
 

@@ -35,6 +35,7 @@ tl_intake_follow_task(TlShard *shard)
     while (shard->shares->len < task->versions->len)
         g_ptr_array_add(shard->shares, tl_share_new(task, shard->shares->len, &shard->journal));
     g_clear_pointer(&shard->cache, tl_view_free);
+    tl_sides_forget(shard, FALSE);
     tl_intake_reset(shard);
 }
 
@@ -193,6 +194,16 @@ mark(Intake *intake, GError **error)
     return TRUE;
 }
 
+/* Whether readings at those times may belong in the shard's present view. */
+static gboolean
+could_outdate(const TlShard *shard, TlWindow times)
+{
+    TlTime look_ahead = 0;
+    for (guint version = 0; version < shard->shares->len; version++)
+        look_ahead = MAX(look_ahead, tl_shard_share(shard, version)->look_ahead);
+    return !tl_window_is_empty(times) && times.from - look_ahead <= shard->present->covers.to;
+}
+
 static gboolean
 take_records(Intake *intake, GError **error)
 {
@@ -204,6 +215,10 @@ take_records(Intake *intake, GError **error)
         if (block.jobs > shard->jobs_known)
             break;
         intake->kind = block.kind;
+        if (block.kind == TL_BLOCK_REPLAY)
+            tl_sides_forget(shard, FALSE);
+        else if (block.kind != TL_BLOCK_KEYFRAME && shard->present != NULL && could_outdate(shard, block.times))
+            tl_sides_forget(shard, TRUE);
         if (block.kind != TL_BLOCK_KEYFRAME && !tl_clock_note(shard, block.notes, error))
             return FALSE;
         if (!tl_journal_take(&shard->journal, &shard->progress, g_queue_pop_head(&shard->waiting), &block,

@@ -6,6 +6,7 @@ enum {
     SEGMENTS_MAX = 1024,
     KEYFRAMES_MAX = 512,
     STRIDE_BYTES = 512 << 10,
+    LOADED_GROWTH = 5, /* How much larger readings are in a view than in a record. */
     RECENT_BYTES = 2 << 20,
     RECORDS_PER_KEYFRAME = 16, /* In bytes, so that keyframes add little to the partition. */
 };
@@ -296,6 +297,17 @@ guint64
 tl_journal_stride(const TlJournal *journal)
 {
     return MAX(MIN(STRIDE_BYTES, journal->memory / 8), journal->keyframe_bytes * RECORDS_PER_KEYFRAME);
+}
+
+TlTime
+tl_journal_span(const TlJournal *journal, TlTime from, size_t budget)
+{
+    guint64 most = budget / LOADED_GROWTH, least = MIN(2 * tl_journal_stride(journal), most), touched = 0;
+    TlWindow window = {from, tl_journal_reach(journal, from, least)};
+    for (guint i = 0; i < journal->index.segments->len; i++)
+        if (!tl_window_is_empty(tl_window_overlap(window, segment_at(journal, i)->times)))
+            touched += segment_at(journal, i)->bytes;
+    return touched / 2 <= least ? window.to : tl_journal_reach(journal, from, MIN(touched / 2, most));
 }
 
 TlKeyframe

@@ -63,6 +63,10 @@ TlWindow tl_journal_times(const TlJournal *journal);
 /* About how far in time the next bytes of records reach, starting at from. TL_TIME_MAX if to the end. */
 TlTime tl_journal_reach(const TlJournal *journal, TlTime from, guint64 bytes);
 
+/* How far a view that starts at from should reach: a short way where the records are in time order, and as far as the
+ * budget allows where each load must read many that it has no use for. */
+TlTime tl_journal_span(const TlJournal *journal, TlTime from, size_t budget);
+
 /* How many bytes of records are to lie between keyframes. */
 guint64 tl_journal_stride(const TlJournal *journal);
 

@@ -39,7 +39,7 @@ tl_live_backlog(const TlShard *shard)
 static gboolean
 write_backlog(TlShard *shard, GError **error)
 {
-    g_auto(TlSide) side = {.known = shard->progress.known};
+    TlSide side = {.known = shard->progress.known};
     TlWindow rows;
     if (!find_backlog(shard, &side.share, &rows))
         return TRUE;
@@ -84,7 +84,7 @@ fill_cache(TlShard *shard, GError **error)
         return TRUE;
 
     tl_view_drop_past(cache);
-    TlTime most = tl_journal_reach(journal, known, MIN(cache->budget / 5, 4 * tl_journal_stride(journal)));
+    TlTime most = tl_journal_span(journal, known, cache->budget);
     cache->bytes_read = 0;
     gboolean filled = tl_view_extend(cache, known + 1, most, error);
     journal->unsummed_bytes += cache->bytes_read;

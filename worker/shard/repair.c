@@ -28,7 +28,7 @@ repair_piece(TlShard *shard, const TlRegion *region, TlWindow *piece, GError **e
     g_autoptr(TlChoice) loaded = tl_dirt_choose(share, &rows);
     if (loaded->places->len == 0)
         return TRUE;
-    g_auto(TlSide) new = {.share = share, .choice = loaded, .known = shard->progress.known};
+    TlSide new = {.share = share, .choice = loaded, .known = shard->progress.known};
     TlTime wanted_to = rows.to;
     if (!tl_side_load(shard, &new, &rows, error))
         return FALSE;
@@ -40,7 +40,7 @@ repair_piece(TlShard *shard, const TlRegion *region, TlWindow *piece, GError **e
     g_autoptr(TlChoice) choice = tl_dirt_choose(share, &rows);
     if (choice->places->len == 0)
         return TRUE;
-    g_auto(TlSide) old = {.share = share, .choice = choice, .cut = region->cut, .known = region->known};
+    TlSide old = {.share = share, .choice = choice, .cut = region->cut, .known = region->known};
     new.choice = choice;
     wanted_to = rows.to;
     if (!tl_side_load(shard, &old, &rows, error))

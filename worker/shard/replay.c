@@ -53,10 +53,10 @@ replay_piece(TlShard *shard, const TlJob *job, const TlRegion *region, TlWindow 
     if (owns && region->version > job->version)
         return TRUE;
 
-    g_auto(TlSide) new = {.share = tl_shard_share(shard, job->version), .known = progress->known};
-    g_auto(TlSide) written = {.share = tl_shard_share(shard, region->version),
-                              .cut = region->cut,
-                              .known = region->cut != NULL ? region->known : progress->known};
+    TlSide new = {.share = tl_shard_share(shard, job->version), .known = progress->known};
+    TlSide written = {.share = tl_shard_share(shard, region->version),
+                      .cut = region->cut,
+                      .known = region->cut != NULL ? region->known : progress->known};
     gboolean unchanged = region->state == TL_CLEAN && region->version == job->version;
     TlSide *old = owns && region->state != TL_UNWRITTEN && !unchanged ? &written : NULL;
     TlTime final = tl_clock_final(new.share, progress->known);

@@ -4,9 +4,11 @@
 #include "worker/shard/clock.h"
 
 void
-tl_side_clear(TlSide *side)
+tl_sides_forget(TlShard *shard, gboolean only_present)
 {
-    g_clear_pointer(&side->own, tl_view_free);
+    g_clear_pointer(&shard->present, tl_view_free);
+    if (!only_present)
+        g_clear_pointer(&shard->then, tl_view_free);
 }
 
 TlSlice
@@ -59,27 +61,49 @@ frame_runs_on(const TlShard *shard, const TlSide *side, TlWindow rows)
 }
 
 static gboolean
+has_all(const TlView *view, const guint8 *wanted)
+{
+    for (guint32 tag = 0; view->wanted != NULL && tag < view->journal->tags->len; tag++)
+        if (!view->wanted[tag] && (wanted == NULL || wanted[tag]))
+            return FALSE;
+    return TRUE;
+}
+
+/* Gives the side a view that covers at least first, which may be the one that the last step used. */
+static gboolean
+open_view(TlShard *shard, TlSide *side, TlWindow first, TlTime most, GError **error)
+{
+    TlJournal *journal = &shard->journal;
+    TlView **kept = side->cut != NULL ? &shard->then : &shard->present;
+    g_autofree guint8 *wanted = tl_share_wanted(side->share, side->choice, journal);
+    TlView *view = side->view = *kept;
+    if (view != NULL && view->covers.from <= first.from && view->covers.to >= first.to && has_all(view, wanted) &&
+        (side->cut == NULL || side->cut->offset == view->cut->offset))
+        return TRUE;
+
+    size_t budget = journal->memory / 4;
+    tl_view_free(view);
+    side->view = *kept =
+        tl_view_open(journal, &shard->progress, first.from, side->cut, g_steal_pointer(&wanted), budget, error);
+    return side->view != NULL &&
+           tl_view_extend(side->view, first.to, MIN(most, tl_journal_span(journal, first.from, budget)), error);
+}
+
+static gboolean
 load_own(TlShard *shard, TlSide *side, TlWindow *rows, GError **error)
 {
     TlJournal *journal = &shard->journal;
     TlWindow readings = readings_for(side, *rows);
-    guint8 *wanted = tl_share_wanted(side->share, side->choice, journal);
-    side->view = side->own =
-        tl_view_open(journal, &shard->progress, readings.from, side->cut, wanted, journal->memory / 4, error);
-    guint64 bytes = 2 * tl_journal_stride(journal);
-    TlTime least = readings_for(side, (TlWindow){rows->from, rows->from + 1}).to;
-    TlTime most = MIN(readings.to, tl_journal_reach(journal, MAX(rows->from, readings.from), bytes));
-    if (side->view == NULL || !tl_view_extend(side->view, least, most, error))
+    if (!open_view(shard, side, readings_for(side, (TlWindow){rows->from, rows->from + 1}), readings.to, error))
         return FALSE;
-
     if (side->view->covers.to < readings.to) {
         rows->to = CLAMP(tl_reach_final(side->share->plan, side->view->covers.to), rows->from + 1, rows->to);
-        least = readings_for(side, *rows).to;
+        TlTime least = readings_for(side, *rows).to;
         if (!tl_view_extend(side->view, least, least, error))
             return FALSE;
     }
-    for (; frame_runs_on(shard, side, *rows); bytes *= 2) {
-        least = MIN(tl_journal_reach(journal, side->view->covers.to, bytes), side->known);
+    for (guint64 bytes = tl_journal_stride(journal); frame_runs_on(shard, side, *rows); bytes *= 2) {
+        TlTime least = MIN(tl_journal_reach(journal, side->view->covers.to, bytes), side->known);
         if (!tl_view_extend(side->view, least, least, error))
             return FALSE;
     }

@@ -8,15 +8,14 @@ typedef struct {
     const TlChoice *choice; /* NULL for all the share's matches. */
     const TlCut *cut;       /* NULL for now. */
     TlTime known;
-    TlView *view; /* The shard's cache, or own. */
-    TlView *own;
+    TlView *view; /* One of the shard's. */
 } TlSide;
-
-void tl_side_clear(TlSide *side);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TlSide, tl_side_clear)
 
 /* Loads the readings for the rows of *window, and brings its end nearer if they are more than a step's worth. */
 gboolean tl_side_load(TlShard *shard, TlSide *side, TlWindow *window, GError **error);
+
+/* Frees the views that sides have loaded. With only_present, keeps the one at a cut, which no reading can outdate. */
+void tl_sides_forget(TlShard *shard, gboolean only_present);
 
 TlSlice tl_side_slice(const TlShard *shard, const TlSide *side);
 gboolean tl_side_evaluate(const TlShard *shard, const TlSide *side, TlWindow window, const TlReceiver *receiver,

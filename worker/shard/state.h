@@ -45,6 +45,8 @@ struct TlShard {
 
     TlView *cache; /* The readings around the live rows; NULL until they are needed. */
     TlTime advanced_at;
+    /* What a repair or replay has loaded, for as many of its steps as it lasts: at a cut, and as of now. */
+    TlView *then, *present;
 
     /* Repairs go in sweeps from the past to the present, with a pause between them that grows while they keep coming.
      */

@@ -117,7 +117,11 @@ tl_view_open(TlJournal *journal, const TlProgress *progress, TlTime from, const 
              size_t budget, GError **error)
 {
     g_autoptr(TlView) view = g_new0(TlView, 1);
-    *view = (TlView){.journal = journal, .cut = cut, .wanted = wanted, .budget = budget, .limit = budget};
+    *view = (TlView){.journal = journal,
+                     .cut = cut != NULL ? g_rc_box_acquire((TlCut *)cut) : NULL,
+                     .wanted = wanted,
+                     .budget = budget,
+                     .limit = budget};
     view->store = tl_store_new(journal->tags->len, TRUE);
     view->needed = (TlWindow){from, from};
 
@@ -142,6 +146,7 @@ tl_view_free(TlView *view)
     if (view == NULL)
         return;
     tl_store_free(view->store);
+    g_clear_pointer(&view->cut, g_rc_box_release);
     g_free(view->wanted);
     g_free(view);
 }

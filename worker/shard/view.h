@@ -9,8 +9,8 @@
 
 typedef struct {
     TlJournal *journal;
-    const TlCut *cut; /* NULL for all that the journal has. */
-    guint8 *wanted;   /* By the shard's tag number; NULL for all. */
+    TlCut *cut;     /* NULL for all that the journal has. */
+    guint8 *wanted; /* By the shard's tag number; NULL for all. */
     size_t budget;
 
     TlStore *store;
@@ -25,7 +25,7 @@ typedef struct {
     guint64 bytes_read;
 } TlView;
 
-/* Takes wanted, and borrows cut. The view has its readings once it has been extended. */
+/* Takes wanted. The view has its readings once it has been extended. */
 TlView *tl_view_open(TlJournal *journal, const TlProgress *progress, TlTime from, const TlCut *cut, guint8 *wanted,
                      size_t budget, GError **error);
 void tl_view_free(TlView *view);
