@@ -4,7 +4,7 @@
 #include "worker/work_log.h"
 
 enum {
-    DEFAULT_MEMORY = 128 << 20,
+    DEFAULT_MEMORY = 64 << 20,
     BEHIND = 8,            /* Offsets by which a live shard trails, for markers and open transactions. */
     QUIET = 2 * TL_SECOND, /* Input has paused, so rows need not wait to fill a larger file. */
 };

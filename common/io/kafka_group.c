@@ -157,7 +157,7 @@ new_client(TlKafkaGroup *group, GError **error)
         "session.timeout.ms",
         "6000",
         "heartbeat.interval.ms",
-        "200",
+        "400",
         "topic.metadata.refresh.interval.ms",
         "5000",
         options->large_records ? "max.partition.fetch.bytes" : NULL,

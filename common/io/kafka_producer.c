@@ -60,7 +60,7 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
         "linger.ms",
         "20",
         "queue.buffering.max.messages",
-        "40000",
+        "25000",
         "queue.buffering.max.kbytes",
         buffer_kbytes,
         producer->transactional ? "transaction.timeout.ms" : "message.timeout.ms",

@@ -229,7 +229,7 @@ read_value(TlWire *wire, Form form)
     }
 }
 
-gboolean
+__attribute__((flatten)) gboolean
 tl_block_read(const TlBlock *block, TlBlockFunc take, void *user, GError **error)
 {
     TlWire wire = block->readings;

@@ -7,7 +7,7 @@ enum {
     KEYFRAMES_MAX = 512,
     STRIDE_BYTES = 512 << 10,
     LOADED_GROWTH = 5, /* How much larger readings are in a view than in a record. */
-    RECENT_BYTES = 2 << 20,
+    RECENT_BYTES = 1 << 20,
     RECORDS_PER_KEYFRAME = 16, /* In bytes, so that keyframes add little to the partition. */
 };
 
