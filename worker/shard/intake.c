@@ -32,8 +32,13 @@ tl_intake_follow_task(TlShard *shard)
     shard->jobs_known = task->jobs->len;
     if (shard->shares->len == task->versions->len)
         return;
-    while (shard->shares->len < task->versions->len)
+    while (shard->shares->len < task->versions->len) {
+        guint tags_before = shard->journal.tags->len;
         g_ptr_array_add(shard->shares, tl_share_new(task, shard->shares->len, &shard->journal));
+        /* A tag that a later version brings has come only from its takeover on. */
+        if (shard->shares->len > 1 && shard->journal.tags->len > tags_before)
+            shard->journal.whole_from = TL_TIME_MAX;
+    }
     g_clear_pointer(&shard->cache, tl_view_free);
     tl_sides_forget(shard, FALSE);
     tl_intake_reset(shard);

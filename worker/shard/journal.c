@@ -14,7 +14,8 @@ enum {
 void
 tl_journal_init(TlJournal *journal, const TlShardOptions *options)
 {
-    *journal = (TlJournal){.log = options->log, .shard = options->number, .memory = options->memory};
+    *journal = (TlJournal){
+        .log = options->log, .shard = options->number, .memory = options->memory, .whole_from = TL_TIME_MIN};
     tl_index_init(&journal->index);
     journal->tags = g_array_new(FALSE, FALSE, sizeof(TlShardTag));
     journal->locals = g_array_new(FALSE, TRUE, sizeof(guint32));
@@ -148,6 +149,8 @@ index_record(Taking *taking, gint64 offset, size_t size, const TlBlock *block, T
         return tl_keyframe_decode(block->notes, offset, keyframe, NULL, error);
     }
     journal->unsummed_bytes += size;
+    if (block->kind == TL_BLOCK_REPLAY && block->times.from >= journal->whole_from)
+        return TRUE;
     if (block->count > 0)
         add_segment(journal, (TlSegment){offset, offset + 1, size, block->times});
     return tl_block_read(block, note_readings, taking, error);
@@ -158,6 +161,7 @@ tl_journal_take(TlJournal *journal, TlProgress *progress, TlRecord *record, cons
                 void *user, GError **error)
 {
     TlKeyframe keyframe;
+    journal->whole_from = MAX(journal->whole_from, progress->base.time);
     gboolean sound =
         index_record(&(Taking){journal, take, user}, record->offset, record->size, block, &keyframe, error);
     if (sound && keyframe.offset >= 0 && keyframe.as_of >= progress->floor) {
@@ -231,6 +235,7 @@ tl_journal_recover(TlJournal *journal, const TlProgress *progress, GError **erro
 {
     TlKeyframe latest = progress->latest;
     journal->recent_from = progress->offset;
+    journal->whole_from = MAX(journal->whole_from, progress->base.time);
     if (latest.offset >= 0 &&
         !tl_journal_read(journal, latest.offset, latest.offset + 1, restore_index, journal, error))
         return FALSE;

@@ -19,6 +19,8 @@ typedef struct {
     GArray *tags;   /* TlShardTag */
     GArray *locals; /* By the task's tag number: one more than the shard's, or 0. */
 
+    TlTime whole_from; /* From this time on it has every reading of its tags, so a replay brings nothing new. */
+
     GQueue recent; /* TlRecord: every one from recent_from on, so that a recent repair reads nothing again. */
     gint64 recent_from;
     size_t recent_bytes;
