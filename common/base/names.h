@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlNames, tl_names_free)
 
 /* Copies name, which may hold any bytes, unless that exact name is there already. Returns its number. */
 guint32 tl_names_add(TlNames *names, TlText name);
-guint32 tl_names_find(const TlNames *names, TlText name);   /* TL_NONE if absent. */
+guint32 tl_names_find(const TlNames *names, TlText name); /* TL_NONE if absent. */
 void tl_names_find_all(const TlNames *names, const TlText *texts, size_t count, guint32 *numbers);
 TlText tl_names_get(const TlNames *names, guint32 number);  /* NUL-terminated, and lives as long as names. */
 void tl_names_require_case(TlNames *names, guint32 number); /* From now on, only its exact spelling finds it. */
