@@ -10,8 +10,8 @@ cache=${TAGLOOM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tagloom}
 
 # PACKAGE:COMMAND is needed only when the command is not on the PATH.
 build_packages=(gcc g++ libc6-dev pkg-config:pkg-config tzdata check libavro-dev libcurl4-openssl-dev libglib2.0-dev
-    libjansson-dev libmicrohttpd-dev libmimalloc-dev libpq-dev librdkafka-dev libsimdjson-dev libsnappy-dev libssl-dev
-    libzstd-dev zlib1g-dev)
+    libdragonbox-dev libjansson-dev libmicrohttpd-dev libmimalloc-dev libpq-dev librdkafka-dev libsimdjson-dev
+    libsnappy-dev libssl-dev libzstd-dev zlib1g-dev)
 deb_packages=(dpkg-dev)
 services_packages=(ca-certificates curl:curl default-jre-headless:java maven:mvn postgresql)
 python_packages=(ca-certificates python3-venv)

@@ -20,7 +20,7 @@ CCACHE := $(shell command -v ccache)
 # pkg-config is asked once, on first use: by then setup-build has installed the packages.
 PACKAGES := glib-2.0 gio-2.0 jansson rdkafka libpq avro-c libmicrohttpd libcurl openssl libzstd snappy zlib
 INCLUDES = $(eval INCLUDES := $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
-    $(shell pkg-config --cflags-only-I $(PACKAGES)))))$(INCLUDES)
+    $(shell pkg-config --cflags-only-I $(PACKAGES)) $(addprefix -I,$(wildcard /usr/include/dragonbox-*)))))$(INCLUDES)
 LIBRARIES = $(eval LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lsimdjson -lm)$(LIBRARIES)
 
 C_STANDARD := -std=c17

@@ -211,13 +211,6 @@ tl_date_pattern_write(const TlDatePattern *pattern, char *out, TlTime time, int 
     return out;
 }
 
-void
-tl_date_pattern_append(const TlDatePattern *pattern, GString *out, TlTime time, int offset_minutes)
-{
-    char *start = tl_string_reserve(out, tl_date_pattern_room(pattern));
-    tl_string_commit(out, tl_date_pattern_write(pattern, start, time, offset_minutes));
-}
-
 static gboolean
 scan_year(TlScan *scan, int repeats, int *year)
 {

@@ -7,22 +7,17 @@
 
 static const char *const level_names[] = {"debug", "info", "warning", "error"};
 
-static GMutex lock;
-static TlLogHook current_hook;
-static void *hook_user;
+typedef struct {
+    TlTime time;
+    TlLogLevel level;
+    const char *task;    /* NULL when the line is about no task. */
+    const char *message; /* Valid UTF-8. */
+} Line;
 
 const char *
 tl_log_level_name(TlLogLevel level)
 {
     return level_names[level];
-}
-
-void
-tl_log_set_hook(TlLogHook hook, void *user)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    current_hook = hook;
-    hook_user = user;
 }
 
 static TlLogLevel
@@ -36,7 +31,7 @@ least_level(void)
 }
 
 static char *
-format_json(const TlLogLine *line, const char *time)
+format_json(const Line *line, const char *time)
 {
     g_autoptr(json_t) json = json_pack("{ss ss ss* ss}", "time", time, "level", level_names[line->level], "task",
                                        line->task, "message", line->message);
@@ -44,7 +39,7 @@ format_json(const TlLogLine *line, const char *time)
 }
 
 static char *
-format_text(const TlLogLine *line, const char *time)
+format_text(const Line *line, const char *time)
 {
     char *text = g_strdup_printf("%s %-7s %s%s%s", time, level_names[line->level], line->task != NULL ? line->task : "",
                                  line->task != NULL ? ": " : "", line->message);
@@ -67,13 +62,9 @@ tl_log(TlLogLevel level, const char *task, const char *format, ...)
 
     g_autofree char *message = g_utf8_make_valid(g_strchomp(raw), -1);
     g_autofree char *valid_task = task != NULL ? g_utf8_make_valid(task, -1) : NULL;
-    TlLogLine line = {g_get_real_time() / TL_MILLISECOND * TL_MILLISECOND, level, valid_task, message};
+    Line line = {g_get_real_time() / TL_MILLISECOND * TL_MILLISECOND, level, valid_task, message};
     g_autofree char *time = tl_time_to_string(line.time);
     gboolean as_json = g_strcmp0(g_getenv("TAGLOOM_LOG_FORMAT"), "json") == 0;
     g_autofree char *text = as_json ? format_json(&line, time) : format_text(&line, time);
-
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     fprintf(stderr, "%s\n", text);
-    if (current_hook != NULL)
-        current_hook(hook_user, &line);
 }

@@ -1,4 +1,4 @@
-/* number.h: numbers as text. Reals rest on <charconv>. */
+/* number.h: numbers as text. Reals rest on Dragonbox and <charconv>. */
 #pragma once
 
 #include <glib.h>

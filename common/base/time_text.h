@@ -32,8 +32,7 @@ TlDatePattern *tl_date_pattern_new(const char *pattern, GError **error);
 void tl_date_pattern_free(TlDatePattern *pattern);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlDatePattern, tl_date_pattern_free)
 
-void tl_date_pattern_append(const TlDatePattern *pattern, GString *out, TlTime time, int offset_minutes);
-/* The same, into at most tl_date_pattern_room bytes. Returns their end. */
+/* Writes at most tl_date_pattern_room bytes. Returns their end. */
 char *tl_date_pattern_write(const TlDatePattern *pattern, char *out, TlTime time, int offset_minutes);
 size_t tl_date_pattern_room(const TlDatePattern *pattern);
 

@@ -146,13 +146,6 @@ tl_follower_stop(TlFollower *follower)
     g_free(follower);
 }
 
-gboolean
-tl_follower_ready(TlFollower *follower)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&follower->lock);
-    return follower->ready;
-}
-
 static gboolean
 wait_for_offset(TlFollower *follower, gint64 offset, GError **error)
 {

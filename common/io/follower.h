@@ -20,7 +20,5 @@ typedef struct TlFollower TlFollower;
 TlFollower *tl_follower_start(const TlConfig *config, const TlFollowerOptions *options, GError **error);
 void tl_follower_stop(TlFollower *follower);
 
-gboolean tl_follower_ready(TlFollower *follower);
-
 /* Waits until all that was committed before the call has been taken. kafka is from tl_kafka_open. */
 gboolean tl_follower_sync(TlFollower *follower, TlKafka *kafka, GError **error);

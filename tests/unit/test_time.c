@@ -180,7 +180,9 @@ START_TEST(every_date_specifier_writes)
         g_autoptr(TlDatePattern) pattern = tl_date_pattern_new(cases[i][0], NULL);
         g_autoptr(GString) text = g_string_new(NULL);
         if (pattern != NULL)
-            tl_date_pattern_append(pattern, text, at("2009-06-05 13:04:07.0617-07:00"), -7 * 60);
+            tl_string_commit(text,
+                             tl_date_pattern_write(pattern, tl_string_reserve(text, tl_date_pattern_room(pattern)),
+                                                   at("2009-06-05 13:04:07.0617-07:00"), -7 * 60));
         ck_assert_pstr_eq(pattern != NULL ? text->str : NULL, cases[i][1]);
     }
 }
