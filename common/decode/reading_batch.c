@@ -111,13 +111,12 @@ find_retyped_tag(const TlNames *tags, TlText name)
     return tl_names_find(tags, tl_text_trim((TlText){plain->str, plain->len}));
 }
 
-/* For a tag that was not found as it stands. */
+/* For a tag that was not found as it stood when the batch began. An earlier row may have numbered it since. */
 G_GNUC_NO_INLINE static guint32
 find_unusual_tag(TlReadingBatch *batch, size_t row, TlValue tag)
 {
     TlDecoding *decoding = batch->decoding;
     const TlNames *tags = decoding->to.tags;
-    size_t tried = tag.type == TL_STRING ? tag.length : 0;
     gboolean scalar = tag.type == TL_STRING || (tag.type != TL_JSON && !tl_is_null(tag) &&
                                                 tl_value_convert(&tag, TL_STRING, NULL, batch->arena));
     TlText name = scalar ? tl_text_trim(tl_value_text(tag)) : (TlText){"", 0};
@@ -125,7 +124,7 @@ find_unusual_tag(TlReadingBatch *batch, size_t row, TlValue tag)
         refuse(batch, row, TL_PART_TAG, scalar ? TL_NULL_VALUE : tag, "is an object or an array, not a name");
         return TL_NONE;
     }
-    guint32 number = tags != NULL && name.length != tried ? tl_names_find(tags, name) : TL_NONE;
+    guint32 number = tags != NULL ? tl_names_find(tags, name) : TL_NONE;
     if (number == TL_NONE && tags != NULL && decoding->plan->matches != NULL)
         number = find_retyped_tag(tags, name);
     if (number == TL_NONE && decoding->to.unknown_tag != NULL)
