@@ -131,7 +131,12 @@ tl_shard_checkpoint(TlShard *shard)
     tl_snapshot_clear(&shard->proposed);
     shard->proposed = tl_snapshot_take(shard);
     gboolean same = shard->committed.bytes != NULL && g_bytes_equal(shard->committed.bytes, shard->proposed.bytes);
-    return same ? NULL : g_bytes_ref(shard->proposed.bytes);
+    if (!same)
+        return g_bytes_ref(shard->proposed.bytes);
+    /* The wall clock caps this, and moves though nothing else has. A stale one would call the shard settled too soon.
+     */
+    shard->committed.status.newest = shard->proposed.status.newest;
+    return NULL;
 }
 
 void
