@@ -90,11 +90,7 @@ drain(Records *records, GError **error)
     if (!tl_decoder_flush(records->decoder, error) ||
         (records->raw != NULL && !tl_raw_records_check(records->raw, error)))
         return FALSE;
-    TlDecodeCounts counts = tl_decoder_take_counts(records->decoder);
-    records->counts.messages += counts.messages;
-    records->counts.empty_messages += counts.empty_messages;
-    records->counts.readings += counts.readings;
-    records->counts.unused_readings += counts.unused_readings;
+    tl_decode_counts_add(&records->counts, tl_decoder_take_counts(records->decoder));
     return TRUE;
 }
 
@@ -176,10 +172,7 @@ update_tally(Records *records, gboolean committed)
     tally->source_lag = lag;
     if (committed) {
         tally->rows += records->rows;
-        tally->messages += (gint64)records->counts.messages;
-        tally->empty_messages += (gint64)records->counts.empty_messages;
-        tally->readings += (gint64)records->counts.readings;
-        tally->unused_readings += (gint64)records->counts.unused_readings;
+        tl_tally_input(tally, records->counts);
         tl_outlet_count(records->outlet, tally);
         records->rows = 0;
         records->counts = (TlDecodeCounts){0};

@@ -51,10 +51,7 @@ report(Routing *routing, const TlKafkaPartitions *offsets)
     for (int i = 0; offsets != NULL && i < offsets->cnt; i++)
         if ((guint)offsets->elems[i].partition < tally->offsets->len)
             g_array_index(tally->offsets, gint64, offsets->elems[i].partition) = offsets->elems[i].offset;
-    tally->messages += (gint64)counts.messages;
-    tally->empty_messages += (gint64)counts.empty_messages;
-    tally->readings += (gint64)counts.readings;
-    tally->unused_readings += (gint64)counts.unused_readings;
+    tl_tally_input(tally, counts);
     tally->source_lag = lag;
     tally->held_back = FALSE;
     if (offsets != NULL)

@@ -236,11 +236,7 @@ drain(TlRouter *router, GError **error)
     if (!tl_decoder_flush(router->live, error) ||
         (router->fetched != NULL && !tl_decoder_flush(router->fetched, error)))
         return FALSE;
-    TlDecodeCounts counts = tl_decoder_take_counts(router->live);
-    router->counts.messages += counts.messages;
-    router->counts.empty_messages += counts.empty_messages;
-    router->counts.readings += counts.readings;
-    router->counts.unused_readings += counts.unused_readings;
+    tl_decode_counts_add(&router->counts, tl_decoder_take_counts(router->live));
     return TRUE;
 }
 

@@ -318,12 +318,8 @@ tl_round_finished(TlRound *round)
 static void
 add_to_tally(TlRound *round)
 {
-    const TlDecodeCounts *input = &round->result->input;
     TlTally *tally = tl_running_lock(round->loop->running);
-    tally->messages += (gint64)input->messages;
-    tally->empty_messages += (gint64)input->empty_messages;
-    tally->readings += (gint64)input->readings;
-    tally->unused_readings += (gint64)input->unused_readings;
+    tl_tally_input(tally, round->result->input);
     tally->rows += round->mark.rows;
     tl_outlet_count(round->outlet, tally);
     tl_running_unlock(round->loop->running, TRUE);

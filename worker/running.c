@@ -79,6 +79,15 @@ tl_running_lock(TlRunningTask *running)
 }
 
 void
+tl_tally_input(TlTally *tally, TlDecodeCounts counts)
+{
+    tally->messages += (gint64)counts.messages;
+    tally->empty_messages += (gint64)counts.empty_messages;
+    tally->readings += (gint64)counts.readings;
+    tally->unused_readings += (gint64)counts.unused_readings;
+}
+
+void
 tl_count_reason(json_t *counts, const char *reason, gint64 amount)
 {
     json_t *count = json_object_get(counts, reason);

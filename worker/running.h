@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/log.h"
+#include "common/decode/decoder.h"
 #include "common/io/control_follower.h"
 #include "common/io/kafka.h"
 #include "worker/bell.h"
@@ -68,6 +69,9 @@ char *tl_running_name(const TlRunningTask *running, const char *part);
 /* Locks the tally. Unlocking may also send it as the task's report. */
 TlTally *tl_running_lock(TlRunningTask *running);
 void tl_running_unlock(TlRunningTask *running, gboolean report);
+
+/* Adds to the locked tally. */
+void tl_tally_input(TlTally *tally, TlDecodeCounts counts);
 
 /* Adds amount to a reason's count, in an object of counts. */
 void tl_count_reason(json_t *counts, const char *reason, gint64 amount);

@@ -29,6 +29,13 @@ typedef struct {
 
 #define TL_ALL_TIME ((TlWindow){TL_TIME_MIN, TL_TIME_MAX})
 
+/* For sorting an array of times. */
+static inline int
+tl_time_compare(const void *a, const void *b)
+{
+    return (*(const TlTime *)a > *(const TlTime *)b) - (*(const TlTime *)a < *(const TlTime *)b);
+}
+
 /* Zones are interned and live as long as the process. */
 typedef struct TlZone TlZone;
 

@@ -37,6 +37,16 @@ typedef struct {
     guint64 messages, empty_messages, readings, unused_readings, records;
 } TlDecodeCounts;
 
+static inline void
+tl_decode_counts_add(TlDecodeCounts *total, TlDecodeCounts counts)
+{
+    total->messages += counts.messages;
+    total->empty_messages += counts.empty_messages;
+    total->readings += counts.readings;
+    total->unused_readings += counts.unused_readings;
+    total->records += counts.records;
+}
+
 typedef struct TlDecoder TlDecoder;
 
 /* Borrows plan, for its source and zone, and copies to. */

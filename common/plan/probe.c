@@ -159,12 +159,6 @@ tl_probe_tells_matches_apart(const TlCompiler *compiler, const GArray *values, g
     return TRUE;
 }
 
-static int
-compare_times(const void *a, const void *b)
-{
-    return (*(const TlTime *)a > *(const TlTime *)b) - (*(const TlTime *)a < *(const TlTime *)b);
-}
-
 /* Row times that lie a step, a second, a minute, an hour, a day and a year apart: a format that leaves out any one
  * field confuses some two of them. */
 static GArray *
@@ -187,7 +181,7 @@ spread_times(const TlPlan *plan, TlTime least_step)
             g_array_append_val(times, time);
         }
     }
-    g_array_sort(times, compare_times);
+    g_array_sort(times, tl_time_compare);
     guint kept = 0;
     for (guint i = 0; i < times->len; i++)
         if (kept == 0 || g_array_index(times, TlTime, i) != g_array_index(times, TlTime, kept - 1))

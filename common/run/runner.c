@@ -140,12 +140,7 @@ close_reader(TlHand *hand, TlDecodeCounts *total)
 {
     if (hand->reader == NULL)
         return;
-    TlDecodeCounts counts = tl_source_reader_take_counts(hand->reader);
-    total->messages += counts.messages;
-    total->empty_messages += counts.empty_messages;
-    total->readings += counts.readings;
-    total->unused_readings += counts.unused_readings;
-    total->records += counts.records;
+    tl_decode_counts_add(total, tl_source_reader_take_counts(hand->reader));
     g_clear_pointer(&hand->reader, tl_source_reader_free);
 }
 

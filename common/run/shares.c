@@ -91,12 +91,6 @@ mark_readings(Marker *marker, const TlPlan *plan, const TlSlice *slice, guint32 
     }
 }
 
-static int
-compare_times(const void *a, const void *b)
-{
-    return (*(const TlTime *)a > *(const TlTime *)b) - (*(const TlTime *)a < *(const TlTime *)b);
-}
-
 static GArray *
 mark_rows(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow window, size_t rows)
 {
@@ -112,7 +106,7 @@ mark_rows(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow
         else
             mark_readings(&marker, plan, slice, matches.numbers[i], window);
     }
-    g_array_sort(marker.marks, compare_times);
+    g_array_sort(marker.marks, tl_time_compare);
     return marker.marks;
 }
 

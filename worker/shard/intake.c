@@ -14,15 +14,19 @@ typedef struct {
     GArray *tags; /* Those that have had a reading. */
 } Intake;
 
-static const TlLate none = {TL_TIME_MIN, TL_TIME_MAX, TL_TIME_MIN};
+static void
+watch_tag(TlShard *shard, guint32 local)
+{
+    g_array_index(shard->late, TlLate, local) =
+        (TlLate){tl_journal_tag(&shard->journal, local)->newest, TL_TIME_MAX, TL_TIME_MIN};
+}
 
 void
 tl_intake_reset(TlShard *shard)
 {
     g_array_set_size(shard->late, shard->journal.tags->len);
     for (guint32 local = 0; local < shard->late->len; local++)
-        g_array_index(shard->late, TlLate, local) =
-            (TlLate){tl_journal_tag(&shard->journal, local)->newest, none.first, none.last};
+        watch_tag(shard, local);
 }
 
 void
@@ -82,7 +86,7 @@ take_readings(void *user, TlReading *readings, size_t count)
     for (const TlReading *reading = readings; intake->kind != TL_BLOCK_REPLAY && reading < readings + count;
          reading++) {
         TlLate *late = &g_array_index(shard->late, TlLate, reading->tag);
-        if (G_UNLIKELY(late->first == none.first))
+        if (G_UNLIKELY(late->first == TL_TIME_MAX))
             g_array_append_vals(intake->tags, &reading->tag, 1);
         late->first = MIN(late->first, reading->time);
         if (G_UNLIKELY(may_change_rows(shard, reading, late->before)))
@@ -191,11 +195,8 @@ mark(Intake *intake, GError **error)
     for (guint version = 0; version < shard->shares->len; version++)
         if (has_written(&shard->progress, version) && !mark_share(intake, tl_shard_share(shard, version), error))
             return FALSE;
-    for (guint i = 0; i < intake->tags->len; i++) {
-        guint32 local = g_array_index(intake->tags, guint32, i);
-        g_array_index(shard->late, TlLate, local) =
-            (TlLate){tl_journal_tag(&shard->journal, local)->newest, none.first, none.last};
-    }
+    for (guint i = 0; i < intake->tags->len; i++)
+        watch_tag(shard, g_array_index(intake->tags, guint32, i));
     return TRUE;
 }
 

@@ -31,12 +31,6 @@ tl_view_add(TlView *view, TlReading *readings, size_t count)
     tl_store_add(view->store, readings, kept);
 }
 
-static int
-compare_times(gconstpointer a, gconstpointer b)
-{
-    return (*(const TlTime *)a > *(const TlTime *)b) - (*(const TlTime *)a < *(const TlTime *)b);
-}
-
 /* Where to end the view so that it has room to grow again. */
 static TlTime
 affordable_end(TlView *view)
@@ -61,7 +55,7 @@ affordable_end(TlView *view)
         }
         skip = i - series[tag].count;
     }
-    g_array_sort(times, compare_times);
+    g_array_sort(times, tl_time_compare);
     size_t last = (size_t)room / step;
     return last < times->len ? MIN(g_array_index(times, TlTime, last), view->covers.to) : view->covers.to;
 }
