@@ -19,7 +19,7 @@ test: build/tagloom build/asan/tagloom $(UNIT_PROGRAMS) build/asan/simulation | 
 
 # Through a wrapper, so that Java, Python and PostgreSQL keep their own libraries.
 test-newest-librdkafka: build/tagloom | setup-test
-	libraries=$$(deploy/newest-librdkafka.sh) && \
+	libraries=$$(deploy/test-tools.sh librdkafka) && \
 	    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$$@"\n' "$$libraries" "$(CURDIR)/$<" > $<-newest
 	chmod +x $<-newest
 	TAGLOOM=$<-newest $(VENV)/bin/pytest -q -n $(TEST_PROCESSES) $(TESTS)

@@ -21,7 +21,7 @@ SERVICES_FOLDER = "TAGLOOM_TEST_SERVICES"
 
 def pytest_configure(config):
     # pytest-xdist's processes start after this, and inherit the variable.
-    if SERVICES_FOLDER not in os.environ:
+    if not os.environ.get(SERVICES_FOLDER):
         services = Services()
         os.environ[SERVICES_FOLDER] = str(services.folder)
         config.add_cleanup(services.remove)

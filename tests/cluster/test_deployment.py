@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -15,18 +14,15 @@ from support.api import Api
 from support.basics import ROOT, free_port, wait_for
 from support.installed import install
 from support.program import environment
+from support.tools import tool
 
 COMPOSE = ROOT / "docker-compose.yml"
 SERVICES = yaml.safe_load(re.sub(r"\$\{\w+:-(.*?)\}", r"\1", COMPOSE.read_text()))["services"]
 
 
 def test_compose_accepts_the_file():
-    for compose in (["docker", "compose"], ["docker-compose"]):
-        if shutil.which(compose[0]) and subprocess.run([*compose, "version"], capture_output=True).returncode == 0:
-            done = subprocess.run([*compose, "-f", COMPOSE, "config", "--quiet"], capture_output=True, text=True)
-            assert (done.returncode, done.stderr) == (0, "")
-            return
-    pytest.skip("needs docker compose")
+    done = subprocess.run([tool("compose"), "-f", COMPOSE, "config", "--quiet"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_compose_publishes_only_on_loopback():

@@ -8,20 +8,12 @@ from pathlib import Path
 import boto3
 import botocore.config
 import botocore.exceptions
-import pytest
 
-from support.basics import ROOT, free_port, unique, wait_for
+from support.basics import free_port, unique, wait_for
 from support.cluster import LOOPBACK
+from support.tools import tool
 
 ACCESS_KEY, SECRET_KEY = "test-access", "test-secret-key"
-
-
-def installed(name):
-    done = subprocess.run([ROOT / "deploy/test-servers.sh", name], capture_output=True, text=True)
-    if done.returncode == 3:
-        pytest.skip(done.stderr.splitlines()[-1])
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 @contextlib.contextmanager
@@ -90,7 +82,7 @@ def seaweedfs(folder):
     credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
     identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    command = [installed("seaweedfs"), "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
+    command = [tool("seaweedfs"), "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
     command += ["-s3.config=s3.json", "-s3.port.iceberg=0", "-master.telemetry=false", "-master.peers=none"]
     command += ["-master.volumeSizeLimitMB=64", "-volume.max=50", "-volume.minFreeSpace=10MiB"]
     s3 = S3(f"http://127.0.0.1:{ports['s3.port']}")
@@ -110,6 +102,6 @@ def apicurio(folder):
     port = free_port()
     url = f"http://127.0.0.1:{port}/apis/ccompat/v6"
     command = ["java", "-Xmx256m", "-XX:TieredStopAtLevel=1", "-Dquarkus.http.host=127.0.0.1"]
-    command += [f"-Dquarkus.http.port={port}", "-jar", installed("apicurio")]
+    command += [f"-Dquarkus.http.port={port}", "-jar", tool("apicurio")]
     with running(command, folder, lambda: LOOPBACK.open(f"{url}/subjects", timeout=30).read()):
         yield url
