@@ -38,7 +38,9 @@ background() {
 }
 
 # The demo must reach only its own services, whatever the caller's environment names.
-unset "${!PG@}" TAGLOOM_CONFIG TAGLOOM_TOKEN TAGLOOM_CLUSTER
+for name in "${!PG@}" "${!TAGLOOM_@}"; do
+    [[ $name == TAGLOOM_CACHE ]] || unset "$name"
+done
 echo "Starting Kafka and PostgreSQL in $state"
 settings=$(deploy/services.sh start "$state")
 eval "$settings"

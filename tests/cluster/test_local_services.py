@@ -1,7 +1,12 @@
-"""deploy/services.sh, which the demo and every other test here stand on."""
+"""deploy/services.sh, which every other test here stands on, and the demo that uses it."""
+
+import subprocess
 
 import psycopg
 import pytest
+
+from support.basics import ROOT
+from support.program import PROGRAM, environment
 
 
 def test_a_crash_and_a_restart_keep_ports_and_data(own_services, kafka, postgres):
@@ -18,3 +23,10 @@ def test_a_crash_and_a_restart_keep_ports_and_data(own_services, kafka, postgres
     assert own_services.env == before
     assert kafka.last_per_key(topic) == {b"a": {"tag": "a", "value": 2}}
     assert postgres.value("select number from kept") == 7
+
+
+def test_the_cluster_demo_fills_its_table_whatever_the_callers_settings():
+    env = environment({"TAGLOOM": PROGRAM, "TAGLOOM_READ_TOKEN": "theirs", "TAGLOOM_CONFIG": "missing.json"})
+    done = subprocess.run([ROOT / "deploy/demo-cluster.sh"], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.split()[-3:] == ["40", "(1", "row)"]
