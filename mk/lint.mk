@@ -4,7 +4,7 @@ FILES ?= cli common coordinator worker deploy docs examples mk tests .ci
 LINTED := $(if $(filter lint% format,$(MAKECMDGOALS)),$(call find_files,$(FILES),-not -path '*/corpus/*'))
 C_FILES := $(filter %.c %.h %.cpp,$(LINTED))
 PYTHON_FILES := $(filter %.py,$(LINTED))
-SHELL_FILES := $(filter %.sh %.bash .ci/run,$(LINTED))
+SHELL_FILES := $(filter %.sh deploy/debian/% .ci/run,$(LINTED))
 CONSOLE_FILES := $(filter coordinator/console/%.js,$(LINTED))
 TIDY_TARGETS := $(addprefix lint-tidy/,$(filter %.c %.cpp,$(LINTED)))
 

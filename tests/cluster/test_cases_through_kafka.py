@@ -67,8 +67,7 @@ def test_a_case_gives_its_rows_in_a_table_and_on_a_topic(
     for case, name, topic in applied:
         expected = in_order(parse_jsonl((case / "expected.jsonl").read_text()))
         for task in (f"{name}_table", f"{name}_topic"):
-            status = json.loads(cluster.run("status", task, "--wait", "--json").stdout)
-            assert status["rejects"] == int((case / "rejects.txt").read_text())
+            assert cluster.status(task, "--wait")["rejects"] == int((case / "rejects.txt").read_text())
         assert_rows_equal(in_order(postgres.query(f"select * from {name}")), expected)
         # All of it is history, so no row is written twice.
         assert_rows_equal(in_order(kafka.rows(topic)), expected)

@@ -1,5 +1,6 @@
 """A coordinator and workers under a cluster name of their own."""
 
+import json
 import urllib.request
 
 from support.basics import free_port, wait_for
@@ -53,6 +54,9 @@ class Cluster:
     def run(self, *words, status=0, env=None, **options):
         """Runs a command against this cluster, and asserts its exit status unless that is None."""
         return self.program(*words, status=status, env=self.env | (env or {}), **options)
+
+    def status(self, task, *words):
+        return json.loads(self.run("status", task, "--json", *words).stdout)
 
     def wait(self, task):
         return self.run("status", task, "--wait")

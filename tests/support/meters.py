@@ -89,7 +89,7 @@ class Meters:
         assert producer.flush(60) == 0
 
     def status(self, name):
-        return json.loads(self.cluster.run("status", name, "--json").stdout)
+        return self.cluster.status(name)
 
     def await_status(self, name, condition, what):
         return wait_for(lambda: condition(status := self.status(name)) and status, what)

@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+from support.rows import parse_jsonl
+
 START = datetime(2026, 1, 1, tzinfo=UTC)
 TIME = {"name": "time", "value": "[scope.gmttime]"}
 PUMP = {"name": "pump", "value": "[e.path]"}
@@ -48,4 +50,4 @@ def run_on(tagloom, readings, *words, status=0, **options):
     rejects = tagloom.folder / "rejects.jsonl"
     rejects.unlink(missing_ok=True)
     tagloom("run", "task.json", "--rejects", rejects, *words, status=status, **options)
-    return [json.loads(line) for line in rejects.read_text().splitlines()] if rejects.exists() else []
+    return parse_jsonl(rejects.read_text()) if rejects.exists() else []

@@ -96,7 +96,7 @@ class Station:
         self.send(sorted(readings, key=lambda reading: reading["time"]))
 
     def status(self, name):
-        return json.loads(self.cluster.run("status", name, "--json").stdout)
+        return self.cluster.status(name)
 
     def replay(self, name, start, end, *options):
         self.cluster.run("replay", name, "--from", iso(self.now + start), "--to", iso(self.now + end), *options)
