@@ -16,7 +16,9 @@ enum {
 
 typedef struct {
     const TlConfig *config;
-    char *folder, *uploads;
+    GMutex opening; /* Held from before the server listens until the members below are set. */
+    char *folder;
+    TlUploads *uploads;
     TlDraftProcesses *processes;
     TlCluster *cluster;
     TlHistory *history;
@@ -28,9 +30,7 @@ clear_api(Api *api)
     g_clear_pointer(&api->history, tl_history_stop);
     g_clear_pointer(&api->cluster, tl_cluster_free);
     g_clear_pointer(&api->processes, tl_draft_processes_free);
-    if (api->uploads != NULL)
-        tl_uploads_remove(api->uploads);
-    g_free(api->uploads);
+    g_clear_pointer(&api->uploads, tl_uploads_close);
     g_free(api->folder);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Api, clear_api)
@@ -75,11 +75,22 @@ respond_with_error(TlRequest *request, const GError *error)
     tl_respond_error(request, tl_error_status(error), "%s", error->message);
 }
 
+static gboolean
+is_open(Api *api)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->opening);
+    return api->uploads != NULL;
+}
+
 /* The console's pages and the probes hold no data, so they need no token. */
 static void
 admit(void *user, TlRequest *request)
 {
-    const Api *api = user;
+    Api *api = user;
+    if (!is_open(api)) {
+        tl_respond_error(request, 503, "this server could not start; its log says why");
+        return;
+    }
     gboolean for_api = g_str_has_prefix(request->path, PREFIX "/");
     TlAccess access = tl_access_of(api->config, tl_request_header(request, "Authorization"));
     if (access == TL_ACCESS_NONE && (for_api || g_str_equal(request->path, "/metrics"))) {
@@ -95,7 +106,7 @@ admit(void *user, TlRequest *request)
     request->body_limit = operation->uploads ? TL_UPLOAD_MAX : JSON_BODY_MAX;
     if (access < operation->access)
         tl_respond_error(request, TL_REFUSAL_FORBIDDEN, "this token is read-only");
-    else if (operation->uploads && (request->body_file = tl_uploads_begin(api->uploads, &error)) < 0)
+    else if (operation->uploads && (request->body_file = tl_uploads_begin(api->uploads->folder, &error)) < 0)
         respond_with_error(request, error);
 }
 
@@ -124,7 +135,7 @@ run_operation(const Api *api, const TlOperation *operation, TlRequest *request)
         .request = request,
         .name = name != NULL && g_utf8_validate(name, -1, NULL) ? name : "",
         .access = access,
-        .draft = {body, api->config, api->uploads, api->folder, access == TL_ACCESS_WRITE},
+        .draft = {body, api->config, api->uploads->folder, api->folder, access == TL_ACCESS_WRITE},
         .processes = api->processes,
         .cluster = api->cluster,
         .history = api->history,
@@ -187,14 +198,21 @@ prepare(Api *api, const TlApiOptions *options, GError **error)
     char real[PATH_MAX];
     if (options->folder != NULL && (realpath(options->folder, real) == NULL || !g_file_test(real, G_FILE_TEST_IS_DIR)))
         return tl_fail(error, TL_ERROR_INVALID, "there is no folder \"%s\"", options->folder);
+    api->folder = options->folder != NULL ? g_strdup(real) : NULL;
     api->processes = tl_draft_processes_new();
-    if ((api->uploads = tl_uploads_create(error)) == NULL)
-        return FALSE;
-    if (options->folder != NULL)
-        api->folder = g_strdup(real);
-    else if ((api->cluster = tl_cluster_new(config, error)) != NULL)
+    return TRUE;
+}
+
+static gboolean
+open_api(Api *api, GError **error)
+{
+    if (api->folder == NULL) {
+        if ((api->cluster = tl_cluster_new(api->config, error)) == NULL)
+            return FALSE;
         api->history = tl_history_start(api->cluster);
-    return api->folder != NULL || api->cluster != NULL;
+    }
+    api->uploads = tl_uploads_open(error);
+    return api->uploads != NULL;
 }
 
 gboolean
@@ -220,8 +238,12 @@ tl_api_serve(const TlApiOptions *options, GError **error)
         .handle = handle,
         .user = &api,
     };
+    /* Listening comes first, so that a refused address or certificate neither touches Kafka nor waits for it. */
+    g_mutex_lock(&api.opening);
     g_autoptr(TlServer) server = tl_server_start(&server_options, error);
-    if (server == NULL)
+    gboolean opened = server != NULL && open_api(&api, error);
+    g_mutex_unlock(&api.opening);
+    if (!opened)
         return FALSE;
     if (api.cluster != NULL)
         tl_log(TL_LOG_INFO, NULL, "the coordinator of \"%s\" is at %s", api.config->cluster, tl_server_url(server));

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utime.h>
@@ -11,21 +12,13 @@ enum {
     FILES_MAX = 10000
 };
 #define BYTES_MAX (G_GINT64_CONSTANT(16) << 30)
+#define FOLDER_PREFIX "tagloom-server-"
 
 typedef struct {
     char *path;
     TlTime used;
     gint64 size;
 } Upload;
-
-char *
-tl_uploads_create(GError **error)
-{
-    char *folder = g_dir_make_tmp("tagloom-uploads-XXXXXX", error);
-    if (folder == NULL)
-        g_prefix_error(error, "uploads need a folder that can be written; set TMPDIR to one: ");
-    return folder;
-}
 
 static void
 clear_upload(void *upload)
@@ -64,11 +57,62 @@ make_room(const char *folder, TlTime oldest)
     }
 }
 
-void
-tl_uploads_remove(const char *folder)
+static void
+remove_folder(const char *folder)
 {
     make_room(folder, TL_TIME_MAX);
     rmdir(folder);
+}
+
+static int
+open_folder(const char *folder)
+{
+    return open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static void
+remove_abandoned_folders(void)
+{
+    g_autoptr(GDir) listing = g_dir_open(g_get_tmp_dir(), 0, NULL);
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *folder = g_build_filename(g_get_tmp_dir(), name, NULL);
+        int lock = g_pattern_match_simple(FOLDER_PREFIX "??????", name) ? open_folder(folder) : -1;
+        if (lock < 0)
+            continue;
+        struct stat facts;
+        if (fstat(lock, &facts) == 0 && facts.st_uid == geteuid() && flock(lock, LOCK_EX | LOCK_NB) == 0)
+            remove_folder(folder);
+        close(lock);
+    }
+}
+
+TlUploads *
+tl_uploads_open(GError **error)
+{
+    remove_abandoned_folders();
+    for (;;) {
+        TlUploads uploads = {.folder = g_dir_make_tmp(FOLDER_PREFIX "XXXXXX", error)};
+        if (uploads.folder == NULL) {
+            g_prefix_error(error, "uploads need a folder that can be written; set TMPDIR to one: ");
+            return NULL;
+        }
+        uploads.lock = open_folder(uploads.folder);
+        flock(uploads.lock, LOCK_EX);
+        /* Until it was locked, another server that was starting could take it for abandoned. */
+        if (g_file_test(uploads.folder, G_FILE_TEST_IS_DIR))
+            return g_memdup2(&uploads, sizeof uploads);
+        close(uploads.lock);
+        g_free(uploads.folder);
+    }
+}
+
+void
+tl_uploads_close(TlUploads *uploads)
+{
+    remove_folder(uploads->folder);
+    close(uploads->lock);
+    g_free(uploads->folder);
+    g_free(uploads);
 }
 
 int

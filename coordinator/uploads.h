@@ -8,9 +8,14 @@ enum {
     TL_UPLOAD_MAX = 1 << 30
 };
 
-/* Gives the folder's path. */
-char *tl_uploads_create(GError **error);
-void tl_uploads_remove(const char *folder);
+typedef struct {
+    char *folder;
+    int lock; /* The folder itself, locked for as long as its server lives. */
+} TlUploads;
+
+/* Makes a folder, and removes those that this user's killed servers left. */
+TlUploads *tl_uploads_open(GError **error);
+void tl_uploads_close(TlUploads *uploads);
 
 /* A file with no name, for a request's body; or -1. */
 int tl_uploads_begin(const char *folder, GError **error);

@@ -148,6 +148,34 @@ def test_listening_beyond_loopback_needs_a_token(tagloom):
     )
 
 
+def test_a_refused_address_is_refused_before_kafka_is_touched(tagloom):
+    with socket.create_server(("127.0.0.1", 0)) as broker:
+        env = {"TAGLOOM_BROKERS": f"127.0.0.1:{broker.getsockname()[1]}"}
+        assert "TAGLOOM_TOKEN" in tagloom("coordinator", "--listen", "0.0.0.0:0", status=2, env=env).stderr
+        broker.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            broker.accept()
+
+
+def test_uploads_go_with_their_server_or_after_a_kill_with_the_next(tagloom, folder, tmp_path):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    (temporary / "tagloom-server-linked").symlink_to(folder)
+
+    def start():
+        process = tagloom.start("console", folder, "--listen", "127.0.0.1:0", env={"TMPDIR": temporary})
+        api = Api(wait_for(lambda: re.search(r"is at (\S+)\n", process.log()), "the console")[1])
+        return process, api, api.upload(b"kept")
+
+    living, api, upload = start()
+    start()[0].kill()
+    assert start()[0].stop() == 0
+    assert api("GET", f"/files/{upload}") == b"kept"
+    assert living.stop() == 0
+    assert [path.name for path in temporary.iterdir()] == ["tagloom-server-linked"]
+    assert (folder / "task.json").exists()
+
+
 def test_tls_is_served_from_certificate_files(tagloom, serve, tmp_path):
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem -out cert.pem"
     names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
