@@ -40,9 +40,14 @@ tl_task_groups_delete(TlCluster *cluster, const TlTaskRecord *record, GError **e
 {
     g_autofree char *route = tl_task_name(cluster->config->cluster, record, TL_ROUTE_GROUP);
     g_autofree char *shard = tl_task_name(cluster->config->cluster, record, TL_SHARD_GROUP);
+    /* In an outage the request stays pending, and librdkafka 2.0 aborts the process if it ever times out. Closing its
+     * client cancels it, so it gets one of its own. */
+    g_autoptr(TlKafka) kafka = tl_kafka_open(cluster->config, error);
+    if (kafka == NULL)
+        return FALSE;
     for (gint64 deadline = g_get_monotonic_time() + LEAVE_PATIENCE;; g_usleep(LEAVE_PAUSE)) {
         g_autoptr(GError) cause = NULL;
-        if (tl_kafka_delete_groups(cluster->kafka, (const char *[]){route, shard, NULL}, &cause))
+        if (tl_kafka_delete_groups(kafka, (const char *[]){route, shard, NULL}, &cause))
             return TRUE;
         if (cause->code != TL_ERROR_TRANSIENT || g_get_monotonic_time() > deadline) {
             g_propagate_error(error, g_steal_pointer(&cause));
