@@ -63,10 +63,15 @@ def test_an_edit_is_previewed_blamed_on_its_cell_and_saved(console, folder, tagl
     assert read_task(folder)["parameters"] == parameters
 
 
-def test_saving_asks_before_it_loses_a_change_made_elsewhere(console, folder):
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_saving_asks_before_it_loses_a_change_made_elsewhere(console, folder, reloaded):
     console.open("edit/task.json").field("Name of column 1").fill("at")
     (folder / "task.json").write_text(json.dumps(read_task(folder) | {"description": "Changed elsewhere"}))
+    if reloaded:
+        console.page.reload()
     console.button("Save").click()
+    expect(console.dialog.or_(console.page.get_by_text("Saved task.json"))).to_be_visible()
+    assert console.dialog.is_visible()
     console.button("Cancel", console.dialog).click()
     assert read_task(folder)["description"] == "Changed elsewhere"
 
@@ -249,3 +254,34 @@ def test_a_channel_gives_frames_as_documents_and_then_writes_back(console, folde
     expect(page.get_by_text("Saved runs.json")).to_be_visible()
     saved = json.loads((folder / "runs.json").read_text())
     assert saved["mapping"] == {"write_back": [{"value": "[tf1.duration]", "to": "P101.Held"}]}
+
+
+def test_steps_are_reordered_by_keyboard_and_by_dragging(console, folder):
+    def saved_steps():
+        expect(console.button("Discard changes")).to_be_enabled()
+        console.button("Save").click()
+        expect(console.button("Discard changes")).to_be_disabled()
+        return read_task(folder)["steps"]
+
+    first, second = read_task(folder)["steps"]
+    page = console.open("edit/task.json").page
+    console.tab("Steps")
+    expect(console.field("Use of Pump")).to_be_visible()
+    # With its answer held back, the lookup must keep its height, or the grip below it would jump from under the mouse.
+    page.route("**/draft/lookup", lambda route: None)
+    page.get_by_role("button", name="Move step 1:").press("ArrowDown")
+    assert saved_steps() == [second, first]
+    assert console.field("Use of Pump", console.group("Step 1")).is_visible()
+    page.get_by_role("button", name="Move step 2:").drag_to(console.group("Step 1"))
+    assert saved_steps() == [first, second]
+
+
+def test_a_button_that_is_drawn_again_alike_takes_its_new_action(console):
+    script = """async () => {
+        const { button, h, patch } = await import("./ui/dom.js");
+        const parent = h("div"), clicked = [];
+        for (const number of [1, 2]) patch(parent, h("p", {}, button("Inspect", () => clicked.push(number))));
+        parent.querySelector("button").click();
+        return clicked;
+    }"""
+    assert console.open().page.evaluate(script) == [2]

@@ -93,7 +93,10 @@ def test_a_task_is_built_applied_replayed_and_changed(cluster, kafka, postgres, 
         console.picture("replay")
         console.field("From").fill("2026-03-02")
         console.field("To").fill("2026-03-03")
-        console.button("Start replay").click()
+        page.get_by_label("Accept a gap").check()
+        with page.expect_request("**/replay") as sent:
+            console.button("Start replay").click()
+        assert sent.value.post_data_json["accept_gap"] is True
         expect(page.get_by_role("row").filter(has_text="Replay")).to_contain_text("done")
         wait_for(lambda: written() == expected, "the replay to mend the rows")
         console.picture("task")
@@ -184,3 +187,42 @@ def test_a_token_is_asked_for_and_the_read_only_one_offers_no_action(cluster, tm
         page.keyboard.press("Enter")
         expect(page.get_by_role("link", name="New task")).to_be_visible()
         console.picture("empty")
+
+
+def test_rejects_come_in_pages_and_a_task_is_deleted_after_a_question(cluster, kafka, postgres, tmp_path):
+    topic = kafka.create("records", partitions=1)
+    kafka.produce(topic, [{"reading": 1}, *(f"{{broken {number}" for number in range(120))])
+    task = {"name": "odd", "source": {"topic": topic, "format": "json"}, "output": {"endpoint": "postgres"}}
+    (tmp_path / "odd.json").write_text(json.dumps(task))
+    cluster.start(workers=1).run("apply", "odd.json")
+    cluster.wait("odd")
+    with open_console(cluster.url) as console:
+        page = console.open("tasks/odd").page
+
+        def expect_rejects(newest, oldest):
+            originals = [f"{{broken {number}" for number in range(newest, oldest - 1, -1)]
+            expect(page.locator("tbody code.muted")).to_have_text(originals)
+
+        console.tab("Rejects")
+        expect_rejects(119, 70)
+        expect(console.button("Newer")).to_have_count(0)
+        console.button("Older").click()
+        expect_rejects(69, 20)
+        console.button("Older").click()
+        expect_rejects(19, 0)
+        expect(console.button("Older")).to_have_count(0)
+        console.button("Newer").click()
+        expect_rejects(69, 20)
+        page.get_by_role("button", name="Inspect").first.click()
+        expect(console.dialog.locator("pre").first).to_have_text("{broken 69")
+        page.keyboard.press("Escape")
+
+        expect(console.button("Replay…")).to_have_count(0)
+        console.button("Delete").click()
+        console.button("Cancel", console.dialog).click()
+        cluster.run("status", "odd")
+        console.button("Delete").click()
+        console.button("Delete", console.dialog).click()
+        expect(page.get_by_text("No task yet")).to_be_visible()
+    assert "no task" in cluster.run("status", "odd", status=1).stderr
+    assert postgres.query("select reading from odd") == [{"reading": 1}]

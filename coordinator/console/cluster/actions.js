@@ -18,12 +18,14 @@ export async function replay(task, changed) {
         {},
     );
     const into = h("input", { placeholder: "The task's own" });
+    const gap = h("input", { type: "checkbox" });
     const run = () =>
         post(`${taskPath(task.name)}/replay`, {
             from: from.value,
             to: to.value,
             mode: mode.value || undefined,
             into: into.value || undefined,
+            accept_gap: gap.checked,
         });
     const body = [
         h("p", {}, "Writes a window again from the source topic with the current version, beside the live flow."),
@@ -35,6 +37,7 @@ export async function replay(task, changed) {
             labelled("Mode", mode),
             labelled("Into table or topic", into),
         ),
+        h("label", { class: "check" }, gap, "Accept a gap: replay though the topic may have lost part of the window"),
     ];
     if (await showDialog("Replay a window", body, { action: "Start replay", run })) changed();
 }
@@ -75,8 +78,7 @@ export function taskActions(task, changed) {
             : task.state === "paused"
               ? button("Resume", send("resume"))
               : button("Pause", send("pause")),
-        task.kind === "run"
-            ? button("Run now", send("trigger"))
-            : button("Replay…", () => replay({ name: task.name }, changed)),
+        task.kind === "run" && button("Run now", send("trigger")),
+        task.kind === "sharded" && button("Replay…", () => replay({ name: task.name }, changed)),
     ];
 }

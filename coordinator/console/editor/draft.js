@@ -60,14 +60,19 @@ export class Draft extends EventTarget {
         this.source = source;
         this.saved = saved;
         this.storageKey = `tagloom.draft.${info.mode}.${info.cluster}.${source}`;
+        const kept = parseJson(sessionStorage.getItem(this.storageKey) ?? "null");
         /** @type {Content} */
-        this.content = parseJson(sessionStorage.getItem(this.storageKey) ?? "null") ?? saved;
+        this.content = kept?.content ?? saved;
+        /** @type {Content} What the edits began from, which after a reload may be older than what is saved. */
+        this.base = kept?.base ?? saved;
         /** @type {Json} The last answer to a check. */
         this.checked = { errors: [], warnings: [] };
         /** @type {Token[]} Those that the task itself gives. */
         this.scope = [];
         /** @type {string[]} The columns that only the source's records tell. */
         this.recordColumns = [];
+        /** @type {Map<string, Json>} The last answer about each lookup's file. */
+        this.lookups = new Map();
     }
 
     /** @returns {Token[]} */
@@ -145,7 +150,7 @@ export class Draft extends EventTarget {
 
     /** @param {Content} content What has been applied, or written to its file. */
     markSaved(content) {
-        this.saved = content;
+        this.saved = this.base = content;
         this.#take(this.content);
     }
 
@@ -157,7 +162,8 @@ export class Draft extends EventTarget {
     /** @param {Content} content */
     #take(content) {
         this.content = content;
-        if (this.modified) sessionStorage.setItem(this.storageKey, JSON.stringify(content));
+        if (!this.modified) this.base = this.saved;
+        if (this.modified) sessionStorage.setItem(this.storageKey, JSON.stringify({ content, base: this.base }));
         else sessionStorage.removeItem(this.storageKey);
         this.dispatchEvent(new Event("change"));
     }

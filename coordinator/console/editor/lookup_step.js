@@ -120,14 +120,18 @@ export function lookupFields({ draft, signal, mark }, index) {
     const step = ["steps", index],
         columns = at([...step, "keys"], h("div"));
     const name = () => String(draft.get([...step, "lookup"]) || "lookup.csv");
+    const redraw = () => {
+        const file = draft.lookups.get(name());
+        fill(columns, file?.columns && columnTable(draft, step, file, redraw));
+        mark();
+    };
+    // Without the last answer the step would shrink at each reshape and grow later, moving what is under the pointer.
+    redraw();
     draft.watch(
         "lookup",
         signal,
         (file) => {
-            const redraw = () => {
-                fill(columns, file.columns && columnTable(draft, step, file, redraw));
-                mark();
-            };
+            draft.lookups.set(name(), file);
             redraw();
         },
         () => ({

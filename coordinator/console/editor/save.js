@@ -20,7 +20,7 @@ function changeTable(changes) {
         table(
             ["Place", "Change", "Running", "New"],
             changes.map((change) => [
-                h("code", {}, change.path),
+                h("code", {}, change.path || "The order of the keys"),
                 badge(change.kind),
                 cell(change, "before"),
                 cell(change, "after"),
@@ -102,7 +102,7 @@ export async function save(draft) {
         return;
     }
     const onDisk = await getExactly(localPath(draft.source)).catch(() => undefined);
-    const untouched = JSON.stringify(onDisk) === JSON.stringify(draft.saved.task);
+    const untouched = JSON.stringify(onDisk) === JSON.stringify(draft.base.task);
     const question = h("p", {}, "The file has changed since it was opened here. Saving loses those changes.");
     if (untouched || (await showDialog(`Replace ${draft.source}?`, question, { action: "Replace", danger: true })))
         await write(draft, draft.source);

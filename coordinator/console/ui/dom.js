@@ -71,6 +71,14 @@ export function fill(parent, ...children) {
     if (place >= 0) (controls()[place] ?? controls().at(-1))?.focus({ preventScroll: true });
 }
 
+/**
+ * A button whose label changes is replaced, so that a press begun on "Pause" cannot end on "Resume".
+ * @param {Node} old
+ * @param {Node} fresh
+ */
+const isAlike = (old, fresh) =>
+    fresh.nodeName === "BUTTON" ? old.isEqualNode(fresh) : old.cloneNode().isEqualNode(fresh.cloneNode());
+
 /** @param {Node} old @param {Node} fresh */
 function patchChildren(old, fresh) {
     const wanted = [...fresh.childNodes];
@@ -78,10 +86,11 @@ function patchChildren(old, fresh) {
     wanted.forEach((node, i) => {
         const present = old.childNodes[i];
         if (!present) old.appendChild(node);
-        else if (present.isEqualNode(node)) return;
-        else if (node.nodeName !== "BUTTON" && present.cloneNode().isEqualNode(node.cloneNode()))
+        else if (isAlike(present, node)) {
+            // A button that looks the same may now stand for something else.
+            if (present instanceof HTMLElement && node instanceof HTMLElement) present.onclick = node.onclick;
             patchChildren(present, node);
-        else {
+        } else {
             const focused = present === document.activeElement;
             present.replaceWith(node);
             if (focused && node instanceof HTMLElement) node.focus();
