@@ -54,7 +54,7 @@ run_apply(const TlCall *call)
     if (answer == NULL && tl_client_refusal(client) == NULL) {
         /* No coordinator has checked the task, and its errors should not wait for one. */
         TlExit status;
-        g_autoptr(TlPlan) plan = tl_command_plan_for(call, path, NULL, &status);
+        g_autoptr(TlPlan) plan = tl_command_plan(call, path, NULL, &status);
         return status != TL_EXIT_INVALID && error != NULL ? tl_command_fail(error) : TL_EXIT_INVALID;
     }
     add_problems(problems, answer != NULL ? answer : tl_client_refusal(client));

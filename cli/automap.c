@@ -9,30 +9,21 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-/* The entries' members are the table's headings. */
-static void
-print_entries(const json_t *entries, const char *const *members)
-{
-    TlTable *table = tl_table_new(members);
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        for (const char *const *member = members; *member != NULL; member++)
-            tl_table_add_json(table, json_object_get(json_array_get(entries, i), *member));
-    tl_table_print(table);
-}
-
 static void
 print_report(const json_t *report)
 {
+    static const char *const of_mapped[] = {"column", "type", "from", "by", NULL};
+    static const char *const of_unmapped[] = {"column", "side", "reason", NULL};
     const json_t *mapped = json_object_get(report, "mapped");
     const json_t *unmapped = json_object_get(report, "unmapped");
     if (mapped != NULL) {
         tl_print_line("Mapped to %s:", json_string_value(json_object_get(report, "table")));
-        print_entries(mapped, (const char *[]){"column", "type", "from", "by", NULL});
+        tl_print_objects(mapped, of_mapped, of_mapped);
         tl_print_line("%s", "");
     }
     tl_print_line("%s", json_array_size(unmapped) > 0 ? "Unmapped:" : "Nothing is unmapped.");
     if (json_array_size(unmapped) > 0)
-        print_entries(unmapped, (const char *[]){"column", "side", "reason", NULL});
+        tl_print_objects(unmapped, of_unmapped, of_unmapped);
 }
 
 static TlExit
@@ -40,7 +31,7 @@ run_automap(const TlCall *call)
 {
     const char *path = call->arguments[0];
     TlExit status;
-    g_autoptr(TlPlan) plan = tl_command_plan_for(call, path, NULL, &status);
+    g_autoptr(TlPlan) plan = tl_command_plan(call, path, NULL, &status);
     if (plan == NULL)
         return status;
     if (plan->mapping->automap == NULL) {

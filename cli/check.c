@@ -1,6 +1,5 @@
 #include "common/run/check.h"
 
-#include "cli/client.h"
 #include "cli/command.h"
 #include "cli/table.h"
 #include "common/run/automap_prepare.h"
@@ -113,17 +112,6 @@ print_report(const json_t *report)
     tl_print_line("output: %s", tl_member_text(json_object_get(report, "output"), "summary"));
 }
 
-static json_t *
-list_warnings(const TlProblems *problems)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < problems->warnings->len; i++) {
-        const TlProblem *warning = g_ptr_array_index(problems->warnings, i);
-        json_array_append_new(list, json_pack("{ss? ss}", "path", warning->path, "message", warning->message));
-    }
-    return list;
-}
-
 static TlExit
 run_check(const TlCall *call)
 {
@@ -139,9 +127,8 @@ run_check(const TlCall *call)
     if (!tl_command_report(call, path, problems))
         return TL_EXIT_INVALID;
     if (call->json) {
-        json_object_update_new(report,
-                               json_pack("{s[] so sO}", "errors", "warnings", list_warnings(problems), "scope", scope));
-        tl_command_print_json(report);
+        json_object_set(report, "scope", scope);
+        tl_command_print_json(tl_answer_with_problems(report, problems));
     } else {
         print_report(report);
     }

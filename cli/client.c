@@ -1,6 +1,5 @@
 #include "cli/client.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/table.h"
@@ -33,19 +32,6 @@ tl_client_free(TlClient *client)
     tl_http_free(client->http);
     json_decref(client->refusal);
     g_free(client);
-}
-
-const char *
-tl_member_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
-}
-
-json_int_t
-tl_member_integer(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
 }
 
 static json_t *
@@ -166,7 +152,7 @@ tl_client_wait(TlClient *client, const char *name, TlTime timeout, GError **erro
         }
         char *delay = answer != NULL ? describe_delay(json_object_get(answer, "task")) : g_strdup(cause->message);
         if (delay != NULL && g_strcmp0(delay, said) != 0)
-            fprintf(stderr, "%s: %s\n", name, delay);
+            tl_print_message("%s: %s", name, delay);
         g_free(said);
         said = delay != NULL ? delay : g_strdup("still at work");
         if (answer != NULL)

@@ -5,7 +5,7 @@
 
 typedef struct TlClient TlClient;
 
-/* Does not connect yet. Of the addresses in config->url, it uses the first that answers. */
+/* Does not connect yet. Of the addresses in config->urls, it uses the first that answers. */
 TlClient *tl_client_new(const TlConfig *config);
 void tl_client_free(TlClient *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlClient, tl_client_free)
@@ -27,7 +27,3 @@ json_t *tl_client_wait(TlClient *client, const char *name, TlTime timeout, GErro
 
 /* All of a command that posts action for the task that it names, maybe waits, and prints "NAME: outcome". */
 TlExit tl_client_act(const TlCall *call, const char *action, const json_t *body, gboolean wait, const char *outcome);
-
-/* A member of an answer; "" or 0 when it is null. */
-const char *tl_member_text(const json_t *object, const char *key);
-json_int_t tl_member_integer(const json_t *object, const char *key);

@@ -2,13 +2,15 @@
 
 #include <stdio.h>
 
+#include "cli/table.h"
 #include "common/run/automap_prepare.h"
-#include "coordinator/answer.h"
 
 TlExit
 tl_command_fail(const GError *error)
 {
-    fprintf(stderr, "tagloom: %s\n", error->message);
+    g_auto(GStrv) lines = g_strsplit(error->message, "\n", -1);
+    for (char **line = lines; *line != NULL; line++)
+        tl_print_message("%s%s", line == lines ? "tagloom: " : "", *line);
     return g_error_matches(error, TL_ERROR, TL_ERROR_INVALID) ? TL_EXIT_INVALID : TL_EXIT_FAILED;
 }
 
@@ -18,8 +20,8 @@ print_problems(const char *path, const char *level, const GPtrArray *problems)
     for (guint i = 0; i < problems->len; i++) {
         const TlProblem *problem = problems->pdata[i];
         gboolean placed = problem->path != NULL && *problem->path != '\0' && !g_str_equal(problem->path, path);
-        fprintf(stderr, "%s: %s: %s%s%s\n", path, level, placed ? problem->path : "", placed ? ": " : "",
-                problem->message);
+        tl_print_message("%s: %s: %s%s%s", path, level, placed ? problem->path : "", placed ? ": " : "",
+                         problem->message);
     }
 }
 
@@ -36,7 +38,7 @@ tl_command_report(const TlCall *call, const char *path, const TlProblems *proble
 }
 
 TlPlan *
-tl_command_plan_for(const TlCall *call, const char *path, const char *input, TlExit *status)
+tl_command_plan(const TlCall *call, const char *path, const char *input, TlExit *status)
 {
     g_autoptr(TlProblems) problems = tl_problems_new();
     g_autoptr(TlBundle) bundle = tl_bundle_load(path, call->settings, g_get_real_time(), problems);
@@ -49,12 +51,6 @@ tl_command_plan_for(const TlCall *call, const char *path, const char *input, TlE
     g_autoptr(TlPlan) plan = bundle != NULL ? tl_plan_compile(bundle, problems) : NULL;
     *status = tl_command_report(call, path, problems) ? TL_EXIT_DONE : TL_EXIT_INVALID;
     return *status == TL_EXIT_DONE ? g_steal_pointer(&plan) : NULL;
-}
-
-TlPlan *
-tl_command_plan(const TlCall *call, const char *path)
-{
-    return tl_command_plan_for(call, path, NULL, &(TlExit){0});
 }
 
 void

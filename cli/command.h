@@ -3,6 +3,7 @@
 
 #include "common/io/config.h"
 #include "common/plan/plan.h"
+#include "coordinator/answer.h"
 
 #define TL_PURPOSE "turns sensor readings into rows about assets"
 #define TL_EXIT_MEANINGS "0 done; 1 failed; 2 bad usage or an invalid task; 3 done, with rejects"
@@ -55,11 +56,8 @@ TlExit tl_command_fail(const GError *error);
 /* Prints the errors and warnings of the task at path. TRUE when there is no error. */
 gboolean tl_command_report(const TlCall *call, const char *path, const TlProblems *problems);
 
-/* Loads and compiles a task, printing what is wrong with it. NULL if it is invalid. */
-TlPlan *tl_command_plan(const TlCall *call, const char *path);
-
-/* The same for a command that reads the source, where input may stand in for it. An automap reads its table first, so
- * with NULL, *status tells a task that is invalid from a database that is down. */
-TlPlan *tl_command_plan_for(const TlCall *call, const char *path, const char *input, TlExit *status);
+/* Loads and compiles a task, printing what is wrong with it. input may stand in for its source, or be NULL. An automap
+ * reads its table first, so with no plan, *status tells a task that is invalid from a database that is down. */
+TlPlan *tl_command_plan(const TlCall *call, const char *path, const char *input, TlExit *status);
 
 void tl_command_print_json(const json_t *json);

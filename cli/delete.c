@@ -1,6 +1,4 @@
 /* delete.c: `tagloom delete`. */
-#include <stdio.h>
-
 #include "cli/client.h"
 #include "cli/table.h"
 
@@ -15,7 +13,7 @@ run_delete(const TlCall *call)
     size_t i;
     json_t *warning;
     json_array_foreach (json_object_get(answer, "warnings"), i, warning)
-        fprintf(stderr, "tagloom: warning: %s\n", json_string_value(warning));
+        tl_print_message("tagloom: warning: %s", json_string_value(warning));
     if (call->json)
         tl_command_print_json(answer);
     else

@@ -8,7 +8,6 @@
 #include "common/io/kafka_producer.h"
 #include "common/io/kafka_reader.h"
 #include "common/protocol/control.h"
-#include "coordinator/answer.h"
 #include "coordinator/endpoint_test.h"
 
 typedef struct {

@@ -1,22 +1,10 @@
 #include "cli/findings.h"
 
-#include <glib.h>
+#include "coordinator/answer.h"
 
 enum {
     NAMED_TAGS = 5
 };
-
-static json_int_t
-number_in(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static const char *
-text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static void
 append_count(GString *out, json_int_t count, const char *one, const char *many)
@@ -49,23 +37,23 @@ tell_of_input(GPtrArray *lines, GString *line, const json_t *report)
         {"conflicts", "reading", "readings", " replaced by a later, different one of the same tag and time"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
-        if (number_in(report, counts[i][0]) == 0)
+        if (tl_member_integer(report, counts[i][0]) == 0)
             continue;
-        append_count(line, number_in(report, counts[i][0]), counts[i][1], counts[i][2]);
+        append_count(line, tl_member_integer(report, counts[i][0]), counts[i][1], counts[i][2]);
         end_line(lines, g_string_append(line, counts[i][3]));
     }
     const json_t *unseen = json_object_get(report, "unseen_tags");
-    if (number_in(unseen, "count") > 0) {
-        append_count(line, number_in(unseen, "count"), "tag never seen: ", "tags never seen: ");
+    if (tl_member_integer(unseen, "count") > 0) {
+        append_count(line, tl_member_integer(unseen, "count"), "tag never seen: ", "tags never seen: ");
         append_texts(line, json_object_get(unseen, "names"), NAMED_TAGS);
-        end_line(lines, g_string_append(line, number_in(unseen, "count") > NAMED_TAGS ? ", ..." : ""));
+        end_line(lines, g_string_append(line, tl_member_integer(unseen, "count") > NAMED_TAGS ? ", ..." : ""));
     }
     size_t i;
     const json_t *unknown;
     json_array_foreach (json_object_get(report, "unknown_tags"), i, unknown) {
-        if (text_in(unknown, "near") != NULL)
-            g_string_printf(line, "the source has \"%s\", which is close to the unseen \"%s\"", text_in(unknown, "tag"),
-                            text_in(unknown, "near"));
+        if (json_is_string(json_object_get(unknown, "near")))
+            g_string_printf(line, "the source has \"%s\", which is close to the unseen \"%s\"",
+                            tl_member_text(unknown, "tag"), tl_member_text(unknown, "near"));
         end_line(lines, line);
     }
 }
@@ -80,20 +68,20 @@ tell_of_columns(GPtrArray *lines, GString *line, const json_t *report)
     size_t i;
     const json_t *item;
     json_array_foreach (json_object_get(report, "not_good"), i, item) {
-        g_string_append_printf(line, "%s%s (", i > 0 ? ", " : "values not good: ", text_in(item, "column"));
-        if (number_in(item, "bad") > 0)
-            append_count(line, number_in(item, "bad"), "bad", "bad");
-        if (number_in(item, "uncertain") > 0)
-            append_count(g_string_append(line, number_in(item, "bad") > 0 ? ", " : ""), number_in(item, "uncertain"),
-                         "uncertain", "uncertain");
+        g_string_append_printf(line, "%s%s (", i > 0 ? ", " : "values not good: ", tl_member_text(item, "column"));
+        if (tl_member_integer(item, "bad") > 0)
+            append_count(line, tl_member_integer(item, "bad"), "bad", "bad");
+        if (tl_member_integer(item, "uncertain") > 0)
+            append_count(g_string_append(line, tl_member_integer(item, "bad") > 0 ? ", " : ""),
+                         tl_member_integer(item, "uncertain"), "uncertain", "uncertain");
         g_string_append_c(line, ')');
     }
     end_line(lines, line);
     json_array_foreach (json_object_get(report, "lookup_misses"), i, item) {
-        append_count(line, number_in(item, "misses"), "lookup miss", "lookup misses");
-        g_string_append_printf(line, " in %s", text_in(item, "file"));
-        if (text_in(item, "example") != NULL)
-            g_string_append_printf(line, ", such as %s", text_in(item, "example"));
+        append_count(line, tl_member_integer(item, "misses"), "lookup miss", "lookup misses");
+        g_string_append_printf(line, " in %s", tl_member_text(item, "file"));
+        if (json_is_string(json_object_get(item, "example")))
+            g_string_append_printf(line, ", such as %s", tl_member_text(item, "example"));
         end_line(lines, line);
     }
     json_array_foreach (json_object_get(report, "unmapped"), i, item) {
@@ -105,9 +93,9 @@ tell_of_columns(GPtrArray *lines, GString *line, const json_t *report)
 static void
 tell_of_rejects(GPtrArray *lines, GString *line, const json_t *rejects)
 {
-    if (number_in(rejects, "count") == 0)
+    if (tl_member_integer(rejects, "count") == 0)
         return;
-    append_count(line, number_in(rejects, "count"), "reject", "rejects");
+    append_count(line, tl_member_integer(rejects, "count"), "reject", "rejects");
     const char *separator = ": ";
     const char *reason;
     const json_t *count;
@@ -118,7 +106,7 @@ tell_of_rejects(GPtrArray *lines, GString *line, const json_t *rejects)
     end_line(lines, line);
     const json_t *first = json_array_get(json_object_get(rejects, "examples"), 0);
     if (first != NULL)
-        g_string_printf(line, "the first, at %s: %s", text_in(first, "place"), text_in(first, "message"));
+        g_string_printf(line, "the first, at %s: %s", tl_member_text(first, "place"), tl_member_text(first, "message"));
     end_line(lines, line);
 }
 
@@ -139,9 +127,9 @@ tl_findings_headline(const json_t *report, json_int_t rows)
 {
     GString *line = g_string_new(NULL);
     append_count(line, rows, "row from ", "rows from ");
-    if (number_in(report, "readings") > 0 || number_in(report, "unused_readings") > 0)
-        append_count(line, number_in(report, "readings"), "reading", "readings");
+    if (tl_member_integer(report, "readings") > 0 || tl_member_integer(report, "unused_readings") > 0)
+        append_count(line, tl_member_integer(report, "readings"), "reading", "readings");
     else
-        append_count(line, number_in(report, "records"), "record", "records");
+        append_count(line, tl_member_integer(report, "records"), "record", "records");
     return g_string_free(line, FALSE);
 }

@@ -6,25 +6,6 @@
 #include "common/base/error.h"
 #include "common/lang/reference.h"
 
-static const char *
-text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-/* A row for each object of list, and a column for each of keys. */
-static void
-print_list(const json_t *list, const char *const *headings, const char *const *keys)
-{
-    TlTable *table = tl_table_new(headings);
-    size_t i;
-    json_t *item;
-    json_array_foreach (list, i, item)
-        for (const char *const *key = keys; *key != NULL; key++)
-            tl_table_add(table, "%s", text_at(item, *key));
-    tl_table_print(table);
-}
-
 static void
 print_tokens(const json_t *reference)
 {
@@ -32,23 +13,23 @@ print_tokens(const json_t *reference)
     size_t i;
     json_t *key;
     json_array_foreach (json_object_get(reference, "keys"), i, key) {
-        printf("%s, such as [%s]\n", text_at(key, "summary"), text_at(key, "key"));
-        print_list(json_object_get(key, "properties"),
-                   (const char *[]){"PROPERTY", "TYPE", "PER", "MEANING", "EXAMPLE", NULL},
-                   (const char *[]){"name", "type", "rate", "summary", "example", NULL});
+        printf("%s, such as [%s]\n", tl_member_text(key, "summary"), tl_member_text(key, "key"));
+        tl_print_objects(json_object_get(key, "properties"),
+                         (const char *[]){"PROPERTY", "TYPE", "PER", "MEANING", "EXAMPLE", NULL},
+                         (const char *[]){"name", "type", "rate", "summary", "example", NULL});
         putchar('\n');
     }
-    print_list(json_object_get(reference, "modifiers"), (const char *[]){"MODIFIER", "MEANING", "EXAMPLE", NULL},
-               (const char *[]){"name", "summary", "example", NULL});
+    tl_print_objects(json_object_get(reference, "modifiers"), (const char *[]){"MODIFIER", "MEANING", "EXAMPLE", NULL},
+                     (const char *[]){"name", "summary", "example", NULL});
 }
 
 static void
 print_functions(const json_t *reference)
 {
     static const char *const keys[] = {"usage", "summary", NULL};
-    print_list(json_object_get(reference, "operators"), (const char *[]){"OPERATOR", "RESULT", NULL}, keys);
+    tl_print_objects(json_object_get(reference, "operators"), (const char *[]){"OPERATOR", "RESULT", NULL}, keys);
     putchar('\n');
-    print_list(json_object_get(reference, "functions"), (const char *[]){"FUNCTION", "RESULT", NULL}, keys);
+    tl_print_objects(json_object_get(reference, "functions"), (const char *[]){"FUNCTION", "RESULT", NULL}, keys);
 }
 
 static void
@@ -62,8 +43,8 @@ print_units(const json_t *reference)
             g_autoptr(GString) others = g_string_new(NULL);
             json_array_foreach (json_object_get(unit, "spellings"), k, spelling)
                 g_string_append_printf(others, "%s%s", k > 0 ? ", " : "", json_string_value(spelling));
-            tl_table_add(table, "%s", text_at(quantity, "name"));
-            tl_table_add(table, "%s", text_at(unit, "name"));
+            tl_table_add(table, "%s", tl_member_text(quantity, "name"));
+            tl_table_add(table, "%s", tl_member_text(unit, "name"));
             tl_table_add(table, "%s", others->str);
         }
     }

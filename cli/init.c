@@ -5,6 +5,7 @@
 #include "cli/init_assets.h"
 #include "cli/init_shape.h"
 #include "cli/source_trial.h"
+#include "cli/table.h"
 #include "common/base/error.h"
 #include "common/io/kafka.h"
 
@@ -122,7 +123,7 @@ propose_model(const TlConfig *config, const char *input, json_t *task, GError **
     g_printerr("found %u tag%s in %s%" G_GUINT64_FORMAT " readings\n", kinds->len, kinds->len == 1 ? "" : "s",
                census.full ? "the first " : "", census.readings);
     if (first_reject != NULL)
-        g_printerr("  %" G_GUINT64_FORMAT " could not be read, the first at %s\n", census.rejects, first_reject);
+        tl_print_message("  %" G_GUINT64_FORMAT " could not be read, the first at %s", census.rejects, first_reject);
     add_missing(&census, source);
     json_object_set_new(task, "assets", json_string("assets.json"));
     return tl_init_propose(tags, &g_array_index(kinds, TlTagKinds, 0), json_string_value(json_object_get(task, "name")),

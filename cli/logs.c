@@ -3,6 +3,7 @@
 
 #include "cli/client.h"
 #include "cli/table.h"
+#include "coordinator/journal.h"
 
 static int limit = 200;
 static gboolean follow;
@@ -41,6 +42,7 @@ run_logs(const TlCall *call)
         if (!follow || fflush(stdout) != 0)
             return TL_EXIT_DONE;
         after = tl_member_integer(answer, "next");
+        limit = TL_JOURNAL_PAGE_MAX; /* --limit chooses among the old lines only. */
     }
 }
 

@@ -18,27 +18,22 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static const char *
-text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void
 append_member(GString *cell, const TlSlot *slot, const json_t *member)
 {
     const json_t *value = json_object_get(member, "value");
     if (slot->kind == TL_SLOT_ELEMENT) {
-        g_string_append(cell, text_of(member, "path"));
+        g_string_append(cell, tl_member_text(member, "path"));
         return;
     }
-    if (slot->wildcard && text_of(member, "attribute") != NULL)
-        g_string_append_printf(cell, "%s: ", text_of(member, "attribute"));
+    if (slot->wildcard && json_is_string(json_object_get(member, "attribute")))
+        g_string_append_printf(cell, "%s: ", tl_member_text(member, "attribute"));
     g_autofree char *shown = value != NULL ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)) : NULL;
     if (shown != NULL)
         g_string_append_printf(cell, "= %s", shown);
     else
-        g_string_append(cell, text_of(member, "tag") != NULL ? text_of(member, "tag") : "(missing)");
+        g_string_append(cell,
+                        json_is_string(json_object_get(member, "tag")) ? tl_member_text(member, "tag") : "(missing)");
 }
 
 static void
@@ -84,9 +79,10 @@ print_report(const TlMatches *matches, const json_t *report)
 static TlExit
 run_matches(const TlCall *call)
 {
-    g_autoptr(TlPlan) plan = tl_command_plan(call, call->arguments[0]);
+    TlExit status;
+    g_autoptr(TlPlan) plan = tl_command_plan(call, call->arguments[0], NULL, &status);
     if (plan == NULL)
-        return TL_EXIT_INVALID;
+        return status;
     g_autoptr(GError) error = NULL;
     if (plan->matches == NULL)
         tl_fail(&error, TL_ERROR_INVALID, "%s has no \"pattern\", so it has no matches", call->arguments[0]);

@@ -68,7 +68,7 @@ run_preview(const TlCall *call)
         return tl_command_fail(error);
     }
     TlExit status;
-    g_autoptr(TlPlan) plan = tl_command_plan_for(call, call->arguments[0], input, &status);
+    g_autoptr(TlPlan) plan = tl_command_plan(call, call->arguments[0], input, &status);
     if (plan == NULL)
         return status;
     TlPreviewOptions preview = {.source = {.config = call->config, .input = input}, .rows = (guint)row_count};

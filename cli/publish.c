@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/source_trial.h"
+#include "cli/table.h"
 #include "common/base/error.h"
 #include "common/base/time_text.h"
 #include "common/codec/json_writer.h"
@@ -46,7 +47,7 @@ keep_reject(void *user, const TlReject *reject)
 {
     Publishing *publishing = user;
     if (publishing->rejects++ == 0)
-        g_printerr("%s: %s\n", reject->place, reject->message);
+        tl_print_message("%s: %s", reject->place, reject->message);
     publishing->kept.add(publishing->kept.user, reject);
 }
 
@@ -83,6 +84,8 @@ check_usage(const TlCall *call, const TlPlan *plan, GError **error)
 {
     if (given.topic == NULL || !tl_kafka_topic_name_valid(tl_text(given.topic)))
         return tl_fail(error, TL_ERROR_INVALID, "give --topic a name of letters, digits, \".\", \"_\" and \"-\"");
+    if (call->settings != NULL && given.task == NULL)
+        return tl_fail(error, TL_ERROR_INVALID, "--set overrides a parameter of the task, so it needs --task");
     if (given.partitions < 1)
         return tl_fail(error, TL_ERROR_INVALID, "--partitions must be 1 or more");
     if (!tl_read_takes_readings(plan->source->read))
@@ -121,10 +124,11 @@ static TlExit
 publish(const TlCall *call)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(TlPlan) plan = given.task != NULL ? tl_command_plan(call, given.task)
+    TlExit status = TL_EXIT_INVALID;
+    g_autoptr(TlPlan) plan = given.task != NULL ? tl_command_plan(call, given.task, NULL, &status)
                                                 : tl_trial_plan(json_pack("{ss}", "read", "raw"), &error);
     if (plan == NULL)
-        return error != NULL ? tl_command_fail(error) : TL_EXIT_INVALID;
+        return error != NULL ? tl_command_fail(error) : status;
     g_autoptr(TlKafkaProducer) producer =
         check_usage(call, plan, &error) ? tl_kafka_producer_new(call->config, NULL, &error) : NULL;
     if (producer == NULL)

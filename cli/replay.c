@@ -8,7 +8,7 @@ static gboolean accept_gap, wait;
 static const GOptionEntry options[] = {
     {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The window's start: a time, or relative as -1d", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Its end, which is left out: the same, or now", "TIME"},
-    {"mode", 0, 0, G_OPTION_ARG_STRING, &mode, "replace (the default), insert or keep_existing", "MODE"},
+    {"mode", 0, 0, G_OPTION_ARG_STRING, &mode, "The output's mode, such as replace, insert or keep_existing", "MODE"},
     {"into", 0, 0, G_OPTION_ARG_STRING, &into, "Write to this table or topic instead", "NAME"},
     {"accept-gap", 0, 0, G_OPTION_ARG_NONE, &accept_gap, "Replay though the topic may have lost part of the window",
      NULL},

@@ -22,11 +22,7 @@ print_table(const json_t *objects, const char *const *keys)
     g_autofree char *joined = g_strjoinv(" ", (char **)keys);
     g_autofree char *upper = g_ascii_strup(joined, -1);
     g_auto(GStrv) headings = g_strsplit(upper, " ", -1);
-    TlTable *table = tl_table_new((const char *const *)headings);
-    for (size_t i = 0; i < json_array_size(objects); i++)
-        for (const char *const *key = keys; *key != NULL; key++)
-            tl_table_add_json(table, json_object_get(json_array_get(objects, i), *key));
-    tl_table_print(table);
+    tl_print_objects(objects, (const char *const *)headings, keys);
 }
 
 static char *
@@ -67,8 +63,10 @@ print_notes(const json_t *task)
                       tl_member_text(repairing, "to"));
     if (json_is_object(redo)) {
         g_autofree char *window = describe_window(redo);
+        gboolean plain = name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.")] == '\0';
+        g_autofree char *word = plain ? g_strdup(name) : g_shell_quote(name);
         tl_print_line("%s: late readings changed rows that were not rewritten; to redo them: tagloom replay %s %s",
-                      name, name, window);
+                      name, word, window);
     }
     const json_t *run = json_object_get(task, "last_run");
     if (json_is_object(run))
@@ -163,7 +161,11 @@ run_status(const TlCall *call)
     const char *name = call->arguments[0];
     g_autoptr(GError) error = NULL;
     TlTime timeout = TL_TIME_MAX;
-    if (timeout_text != NULL && !tl_duration_parse(timeout_text, &timeout, &error)) {
+    if (timeout_text != NULL && !wait)
+        tl_fail(&error, TL_ERROR_INVALID, "it limits a wait, so it needs --wait");
+    else if (timeout_text != NULL)
+        tl_duration_parse(timeout_text, &timeout, &error);
+    if (error != NULL) {
         g_prefix_error(&error, "--timeout: ");
         tl_command_fail(error);
         return TL_EXIT_INVALID;

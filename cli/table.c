@@ -82,6 +82,16 @@ tl_table_print(TlTable *table)
 }
 
 void
+tl_print_objects(const json_t *objects, const char *const *headings, const char *const *keys)
+{
+    TlTable *table = tl_table_new(headings);
+    for (size_t i = 0; i < json_array_size(objects); i++)
+        for (const char *const *key = keys; *key != NULL; key++)
+            tl_table_add_json(table, json_object_get(json_array_get(objects, i), *key));
+    tl_table_print(table);
+}
+
+void
 tl_print_line(const char *format, ...)
 {
     va_list arguments;

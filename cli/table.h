@@ -17,6 +17,9 @@ void tl_table_add_json(TlTable *table, const json_t *value); /* Null and NULL sh
 /* Prints it to standard output, and frees it. */
 void tl_table_print(TlTable *table);
 
+/* Prints a table with a row for each of objects, and a column for each of keys. */
+void tl_print_objects(const json_t *objects, const char *const *headings, const char *const *keys);
+
 /* Prints a line to standard output. */
 void tl_print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -21,9 +21,8 @@ run(const TlCall *call)
 
 static const TlCommand worker_command = {
     .name = "worker",
-    .arguments = "",
     .summary = "Take a share of every task of a collection, until SIGTERM hands it over",
-    .example = "TAGLOOM_BROKERS=localhost:9092 tagloom worker --listen 127.0.0.1:8471",
+    .example = "TAGLOOM_BROKERS=localhost:9092 tagloom worker --listen 127.0.0.1:8472",
     .options = options,
     .run = run,
 };

@@ -55,3 +55,16 @@ tl_answer_with_problems(json_t *answer, const TlProblems *problems)
     json_object_set_new(answer, "warnings", list_problems(problems->warnings));
     return answer;
 }
+
+const char *
+tl_member_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text != NULL ? text : "";
+}
+
+json_int_t
+tl_member_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}

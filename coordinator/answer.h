@@ -29,3 +29,7 @@ json_t *tl_json_time(TlTime time);
 
 /* Sets the answer's "errors" and "warnings", and returns it. */
 json_t *tl_answer_with_problems(json_t *answer, const TlProblems *problems);
+
+/* A member of an answer; "" or 0 when it is null or absent. */
+const char *tl_member_text(const json_t *object, const char *key);
+json_int_t tl_member_integer(const json_t *object, const char *key);

@@ -21,12 +21,6 @@ static const struct {
 
 static const char *const states[] = {"waiting", "running", "retrying", "paused", "stopped", "idle"};
 
-static const char *
-text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void
 write_members(GString *out, const json_t *tasks)
 {
@@ -36,7 +30,8 @@ write_members(GString *out, const json_t *tasks)
             const json_t *task = json_array_get(tasks, i), *value = json_object_get(task, task_metrics[m].member);
             if (task_metrics[m].window || json_is_number(value))
                 tl_metric_sample(out, task_metrics[m].name, json_is_object(value) ? 1 : json_number_value(value),
-                                 "task", text_at(task, "name"), "collection", text_at(task, "collection"), NULL);
+                                 "task", tl_member_text(task, "name"), "collection", tl_member_text(task, "collection"),
+                                 NULL);
         }
     }
 }
@@ -49,14 +44,14 @@ write_states_and_rejects(GString *out, const json_t *tasks)
     tl_metric_family(out, "tagloom_task_state", "1 for the state that the task is in.");
     json_array_foreach (tasks, i, task)
         for (size_t s = 0; s < G_N_ELEMENTS(states); s++)
-            tl_metric_sample(out, "tagloom_task_state", g_str_equal(text_at(task, "state"), states[s]), "task",
-                             text_at(task, "name"), "state", states[s], NULL);
+            tl_metric_sample(out, "tagloom_task_state", g_str_equal(tl_member_text(task, "state"), states[s]), "task",
+                             tl_member_text(task, "name"), "state", states[s], NULL);
     tl_metric_family(out, "tagloom_task_rejects_total", "Rejects, by reason.");
     json_array_foreach (tasks, i, task) {
         const char *reason;
         json_object_foreach (json_object_get(task, "rejects_by_reason"), reason, count)
-            tl_metric_sample(out, "tagloom_task_rejects_total", json_number_value(count), "task", text_at(task, "name"),
-                             "reason", reason, NULL);
+            tl_metric_sample(out, "tagloom_task_rejects_total", json_number_value(count), "task",
+                             tl_member_text(task, "name"), "reason", reason, NULL);
     }
 }
 

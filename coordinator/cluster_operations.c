@@ -10,10 +10,6 @@
 #include "coordinator/status.h"
 #include "coordinator/uploads.h"
 
-enum {
-    PAGE_MAX = 10000
-};
-
 /* Leaves *number as it is when the query has none. */
 static gboolean
 query_number(const TlApiCall *call, const char *name, gint64 least, gint64 most, gint64 *number, GError **error)
@@ -136,7 +132,7 @@ get_rejects(const TlApiCall *call, GError **error)
     const char *reason = tl_request_query(call->request, "reason");
     g_autoptr(TlTaskRecord) record = tl_cluster_task(call->cluster, call->name, error);
     if (record == NULL || !query_number(call, "skip", 0, G_MAXINT, &skip, error) ||
-        !query_number(call, "limit", 0, PAGE_MAX, &limit, error))
+        !query_number(call, "limit", 0, TL_JOURNAL_PAGE_MAX, &limit, error))
         return NULL;
     return tl_journal_rejects(call->cluster, record, reason != NULL && *reason != '\0' ? reason : NULL, (guint)skip,
                               (guint)limit, error);
@@ -148,7 +144,7 @@ get_logs(const TlApiCall *call, GError **error)
     gint64 after = 0, limit = 200;
     g_autoptr(TlTaskRecord) record = tl_cluster_task(call->cluster, call->name, error);
     if (record == NULL || !query_number(call, "after", 0, G_MAXINT64, &after, error) ||
-        !query_number(call, "limit", 0, PAGE_MAX, &limit, error))
+        !query_number(call, "limit", 0, TL_JOURNAL_PAGE_MAX, &limit, error))
         return NULL;
     return tl_journal_logs(call->cluster, record, after, (guint)limit, error);
 }

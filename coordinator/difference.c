@@ -11,6 +11,17 @@ add_change(json_t *changes, const char *path, gboolean file, json_t *before, jso
                                              "before", before, "after", after));
 }
 
+/* The order of keys has a meaning, as in a pattern or a document, and json_equal ignores it. */
+static gboolean
+is_same(const json_t *before, const json_t *after)
+{
+    char *old = json_dumps(before, JSON_ENCODE_ANY), *new = json_dumps(after, JSON_ENCODE_ANY);
+    gboolean same = g_strcmp0(old, new) == 0;
+    free(old);
+    free(new);
+    return same;
+}
+
 static void compare(json_t *changes, const char *path, json_t *before, json_t *after);
 
 static void
@@ -31,7 +42,7 @@ static void
 compare_arrays(json_t *changes, const char *path, json_t *before, json_t *after)
 {
     size_t had = json_array_size(before), has = json_array_size(after);
-    while (had > 0 && has > 0 && json_equal(json_array_get(before, had - 1), json_array_get(after, has - 1))) {
+    while (had > 0 && has > 0 && is_same(json_array_get(before, had - 1), json_array_get(after, has - 1))) {
         had--;
         has--;
     }
@@ -44,11 +55,12 @@ compare_arrays(json_t *changes, const char *path, json_t *before, json_t *after)
 static void
 compare(json_t *changes, const char *path, json_t *before, json_t *after)
 {
+    size_t known = json_array_size(changes);
     if (json_is_object(before) && json_is_object(after))
         compare_objects(changes, path, before, after);
     else if (json_is_array(before) && json_is_array(after))
         compare_arrays(changes, path, before, after);
-    else if (!json_equal(before, after))
+    if (json_array_size(changes) == known && !is_same(before, after))
         add_change(changes, path, FALSE, json_incref(before), json_incref(after));
 }
 

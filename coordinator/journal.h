@@ -3,6 +3,10 @@
 
 #include "coordinator/cluster.h"
 
+enum {
+    TL_JOURNAL_PAGE_MAX = 10000
+};
+
 /* The API's Rejects. reason is NULL for all. */
 json_t *tl_journal_rejects(TlCluster *cluster, const TlTaskRecord *record, const char *reason, guint skip, guint limit,
                            GError **error);

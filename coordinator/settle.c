@@ -4,12 +4,6 @@ enum {
     PATIENCE = TL_SECOND
 };
 
-static json_int_t
-integer_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 json_t *
 tl_settle_goal(TlCluster *cluster, const TlTaskRecord *record, GError **error)
 {
@@ -39,7 +33,7 @@ shard_is_settled(const TlReport *report, json_t *goal)
     g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, shard->number);
     json_t *marks = json_object_get(goal, "marks");
     if (json_object_get(marks, number) == NULL) {
-        if (shard->history || shard->jobs_done < integer_at(goal, "jobs"))
+        if (shard->history || shard->jobs_done < tl_member_integer(goal, "jobs"))
             return FALSE;
         for (guint i = 0; i < json_array_size(json_object_get(goal, "ends")); i++)
             if (!has_been_routed(report, goal, i))
@@ -49,8 +43,8 @@ shard_is_settled(const TlReport *report, json_t *goal)
             json_pack("{s:I, s:I}", "offset", (json_int_t)shard->offset, "newest", (json_int_t)shard->newest));
     }
     const json_t *mark = json_object_get(marks, number);
-    return mark != NULL && shard->clean_offset >= integer_at(mark, "offset") &&
-           shard->settled >= integer_at(mark, "newest");
+    return mark != NULL && shard->clean_offset >= tl_member_integer(mark, "offset") &&
+           shard->settled >= tl_member_integer(mark, "newest");
 }
 
 static gboolean
@@ -65,14 +59,14 @@ is_settled(const TlTaskRecord *record, const TlTaskReports *reports, json_t *goa
     case TL_TASK_DIRECT:
         for (guint i = 0; i < json_array_size(json_object_get(goal, "ends")); i++) {
             const TlReport *report = i < reports->shards->len ? reports->shards->pdata[i] : NULL;
-            settled &= report != NULL && report->shard.jobs_done >= integer_at(goal, "jobs") &&
+            settled &= report != NULL && report->shard.jobs_done >= tl_member_integer(goal, "jobs") &&
                        has_been_routed(report, goal, i);
         }
         return settled;
     default:
         return reports->run != NULL && !reports->run->run.running &&
-               reports->run->run.jobs_done >= integer_at(goal, "jobs") &&
-               reports->run->run.triggers_done >= integer_at(goal, "triggers");
+               reports->run->run.jobs_done >= tl_member_integer(goal, "jobs") &&
+               reports->run->run.triggers_done >= tl_member_integer(goal, "triggers");
     }
 }
 

@@ -130,7 +130,7 @@ describe_jobs(const View *view)
 static void
 add_to(json_t *object, const char *key, gint64 amount)
 {
-    json_object_set_new(object, key, json_integer(json_integer_value(json_object_get(object, key)) + amount));
+    json_object_set_new(object, key, json_integer(tl_member_integer(object, key) + amount));
 }
 
 static TlWindow

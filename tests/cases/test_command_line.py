@@ -26,6 +26,8 @@ def test_every_command_has_help_with_an_example(tagloom):
         (["pause", "a", "b"], "too many arguments"),
         (["replay", "a", "--from", "-1d"], "--to"),
         (["status", "--wait", "--timeout", "soon"], "--timeout"),
+        (["status", "--timeout", "5m"], "needs --wait"),
+        (["publish", "a.csv", "--topic", "t", "--set", "a=1"], "needs --task"),
         (["status", "--config", "absent.json"], "absent.json"),
         (["console", "--listen", "8470"], "HOST:PORT"),
         (["console", "absent"], "no folder"),
@@ -48,6 +50,19 @@ def test_an_invalid_task_is_refused_with_no_coordinator(tagloom, tmp_path):
     (tmp_path / "task.json").write_text(json.dumps({"source": {"topic": "readings"}, "shardz": 2}))
     done = tagloom("apply", "task.json", "--json", status=2)
     assert [error["path"] for error in json.loads(done.stdout)["errors"]] == ["shardz"]
+
+
+def test_a_table_that_cannot_be_reached_is_no_fault_of_the_task(tagloom):
+    task = ROOT / "examples/automap/task.json"
+    tagloom("matches", task, status=1)
+    tagloom("publish", "a.csv", "--topic", "t", "--task", task, status=1)
+
+
+def test_messages_pass_no_control_character_to_the_terminal(tagloom, tmp_path):
+    wipe = "\x1b[2J"
+    (tmp_path / "task.json").write_text(json.dumps({"source": {"file": "a.csv"}, wipe: 1}))
+    for words in (["check", "task.json"], [wipe]):
+        assert " [2J" in tagloom(*words, status=2).stderr
 
 
 def test_every_error_of_a_configuration_is_given_and_no_secret(tagloom, tmp_path):

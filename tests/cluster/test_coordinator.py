@@ -121,6 +121,9 @@ def test_versions_and_what_they_cannot_change(cluster, kafka, pumps):
         "rows.every",
         "owners.csv",
     ]
+    reordered = first["task"] | {"pattern": dict(reversed(first["task"]["pattern"].items()))}
+    changes = api("POST", "/draft/difference", {"task": reordered, "files": first["files"]})["changes"]
+    assert [change["path"] for change in changes] == ["pattern"]
     assert api("POST", "/tasks", draft)["version"] == 2
     assert api("GET", "/tasks/pumps/definition?version=1") == first
     api("GET", "/tasks/pumps/definition?version=3", status=400)
@@ -220,6 +223,20 @@ def test_a_trigger_is_recorded_for_the_worker_that_will_run_the_task(cluster, ka
     assert (answer["done"], answer["goal"]["triggers"]) == (False, 1)
     cluster.run("pause", "pumps")
     assert "resume it first" in cluster.run("trigger", "pumps", status=1).stderr
+
+
+def test_following_a_log_shows_new_lines_whatever_the_limit(cluster, kafka, pumps):
+    cluster.start(workers=0)
+    pumps.apply()
+    key = report(cluster, "status", "pumps")["incarnation"]
+    follower = cluster.program.start("logs", "pumps", "--follow", "--limit", "0", env=cluster.env)
+
+    def shows_a_new_line():
+        line = {"format": 1, "time": 1, "level": "info", "worker": "w", "message": "news"}
+        kafka.produce(f"{cluster.name}.logs", [line], key=key)
+        return "news" in follower.log()
+
+    wait_for(shows_a_new_line, "a new line")
 
 
 def test_every_operation_is_served_with_the_access_that_it_documents(cluster):
