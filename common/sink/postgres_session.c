@@ -70,8 +70,10 @@ set_savepoint(TlPgSession *session, GError **error)
                     "begin isolation level read committed; set constraints all immediate; set local jit = off;"
                     " set local lock_timeout = '%ds'; set local idle_in_transaction_session_timeout = '%ds';",
                     LOCK_SECONDS, on_worker(session) && !session->options->scheduled ? IDLE_SECONDS : 0);
+    /* Any role can take an advisory lock, so the mark is not waited for. */
     if (on_worker(session))
-        g_string_append_printf(sql, " select pg_advisory_xact_lock_shared(%d, %u);", TASK_LOCKS, task_number(session));
+        g_string_append_printf(sql, " select pg_try_advisory_xact_lock_shared(%d, %u);", TASK_LOCKS,
+                               task_number(session));
     session->in_transaction = TRUE;
     return tl_postgres_execute(session->connection, g_string_append(sql, " savepoint tagloom")->str, error);
 }

@@ -113,27 +113,54 @@ create(TlPgTables *tables, Table *table, const TlPgShape *shape, GError **error)
 }
 
 static gboolean
+install_list(TlPgTables *tables, const Table *table, GError **error)
+{
+    TlPgSession *session = idle_session(tables, error);
+    return session != NULL &&
+           tl_pg_session_install(session, table->description->sql_schema, "schemas/writers.sql", error);
+}
+
+/* The fields of the query in read_standing. */
+enum {
+    OURS,
+    HAS_LIST,
+    LISTABLE,
+    WRITABLE,
+    LIST_NEEDS_GUARD
+};
+
+static gboolean
 read_standing(TlPgTables *tables, Table *table, GError **error)
 {
     const TlPostgresTable *description = table->description;
+    PGconn *connection = tables->session->connection;
     g_autofree char *list = g_strconcat(description->sql_schema, "." TL_PG_WRITERS, NULL);
     const char *const arguments[] = {description->oid, tables->comment, list, description->sql_schema, NULL};
     g_autoptr(PGresult) result = tl_postgres_query(
-        tables->session->connection,
+        connection,
         "select obj_description($1::oid, 'pg_class') = $2, to_regclass($3) is not null,"
         " coalesce(has_table_privilege(to_regclass($3), 'select') and has_table_privilege(to_regclass($3), 'insert'),"
-        "  has_schema_privilege($4::regnamespace, 'create'))",
+        "  has_schema_privilege($4::regnamespace, 'create')),"
+        " has_any_column_privilege($1::oid, 'insert'),"
+        " exists (select from pg_class c where oid = to_regclass($3) and pg_has_role(relowner, 'usage') and not exists"
+        "  (select from pg_constraint where (conrelid, conname) = (c.oid, 'tagloom_may_write')))",
         arguments, error);
     if (result == NULL)
         return FALSE;
-    table->ours = PQgetvalue(result, 0, 0)[0] == 't';
-    table->has_list = PQgetvalue(result, 0, 1)[0] == 't';
-    table->listable = PQgetvalue(result, 0, 2)[0] == 't';
+    if (PQgetvalue(result, 0, WRITABLE)[0] == 'f')
+        return tl_fail(error, TL_ERROR_FATAL,
+                       "PostgreSQL at %s:%s: the role \"%s\" lacks a permission (INSERT on %s); grant it that",
+                       PQhost(connection), PQport(connection), PQuser(connection), description->sql_name);
+    table->ours = PQgetvalue(result, 0, OURS)[0] == 't';
+    table->has_list = PQgetvalue(result, 0, HAS_LIST)[0] == 't';
+    table->listable = PQgetvalue(result, 0, LISTABLE)[0] == 't';
+    if (PQgetvalue(result, 0, LIST_NEEDS_GUARD)[0] == 't' && !install_list(tables, table, error))
+        return FALSE;
     if (!table->has_list || !table->listable)
         return TRUE;
     g_autofree char *sql = g_strdup_printf("select from %s where relation = $1::oid and task = $2", list);
-    g_autoptr(PGresult) listed = tl_postgres_query(tables->session->connection, sql,
-                                                   (const char *[]){description->oid, tables->writer, NULL}, error);
+    g_autoptr(PGresult) listed =
+        tl_postgres_query(connection, sql, (const char *[]){description->oid, tables->writer, NULL}, error);
     table->listed = listed != NULL && PQntuples(listed) > 0;
     return listed != NULL;
 }
@@ -145,8 +172,7 @@ enlist(TlPgTables *tables, Table *table, GError **error)
         return TRUE;
     const TlPostgresTable *description = table->description;
     TlPgSession *session = idle_session(tables, error);
-    if (session == NULL ||
-        (!table->has_list && !tl_pg_session_install(session, description->sql_schema, "schemas/writers.sql", error)))
+    if (session == NULL || (!table->has_list && !install_list(tables, table, error)))
         return FALSE;
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "insert into %s." TL_PG_WRITERS " values (", description->sql_schema);

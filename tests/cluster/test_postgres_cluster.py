@@ -157,3 +157,21 @@ def test_a_long_lock_on_the_table_costs_only_time(cluster, feed, tmp_path, postg
     cluster.wait("flows")
     assert flows(postgres) == feed.rows()
     assert "duplicate_key" not in cluster.run("rejects", "flows").stdout
+
+
+def test_another_session_that_takes_the_tasks_advisory_lock_does_not_block_it(cluster, feed, tmp_path, postgres):
+    write_task(tmp_path, **feed.settings)
+    feed.publish(range(3))
+    apply(cluster.start(workers=1))
+    marks = "select classid::int, objid::int from pg_locks join pg_database d on d.oid = database"
+    marks += " where locktype = 'advisory' and datname = current_database()"
+    with postgres.connect() as holder:
+        with postgres.connect(autocommit=False) as other:
+            other.execute("lock table flows")
+            feed.publish(range(3, 6))
+            wait_for(lambda: postgres.query(marks), "the worker to mark its transaction")
+            [mark] = postgres.query(marks)
+        holder.execute("select pg_advisory_lock(%(classid)s, %(objid)s)", mark)
+        feed.publish(range(6, 9))
+        cluster.wait("flows")
+        assert flows(postgres) == feed.rows()
