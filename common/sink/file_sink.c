@@ -413,8 +413,6 @@ tl_file_sink_open(const TlSinkOptions *options, GError **error)
 gboolean
 tl_file_sink_forget(const TlSinkOptions *options, GError **error)
 {
-    if (options->incarnation == NULL || options->destination.endpoint->type == TL_ENDPOINT_STDOUT)
-        return TRUE;
     g_autoptr(TlFileStore) store = open_store(options, error);
     g_autoptr(TlLedger) ledger = store != NULL ? tl_ledger_new(store, options) : NULL;
     return ledger != NULL && tl_ledger_forget(ledger, error);

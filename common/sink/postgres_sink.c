@@ -261,8 +261,6 @@ tl_postgres_sink_open(const TlSinkOptions *options, GError **error)
 gboolean
 tl_postgres_sink_forget(const TlSinkOptions *options, GError **error)
 {
-    if (options->incarnation == NULL)
-        return TRUE;
     g_autoptr(TlPgSession) session = tl_pg_session_open(options, error);
     return session != NULL && tl_pg_progress_forget(session, error);
 }

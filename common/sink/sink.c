@@ -34,11 +34,11 @@ tl_sink_write(TlSink *sink, const TlWrite *write, const TlRejects *rejects, GErr
 gboolean
 tl_sink_forget(const TlSinkOptions *options, GError **error)
 {
-    if (options->destination.endpoint->type == TL_ENDPOINT_POSTGRES)
-        return tl_postgres_sink_forget(options, error);
-    if (options->destination.endpoint->type == TL_ENDPOINT_KAFKA)
-        return tl_topic_sink_forget(options, error);
-    return tl_file_sink_forget(options, error);
+    TlEndpointType type = options->destination.endpoint->type;
+    /* A topic's checkpoints are in one of the task's own topics, and go with those. */
+    if (options->incarnation == NULL || type == TL_ENDPOINT_KAFKA || type == TL_ENDPOINT_STDOUT)
+        return TRUE;
+    return (type == TL_ENDPOINT_POSTGRES ? tl_postgres_sink_forget : tl_file_sink_forget)(options, error);
 }
 
 gboolean

@@ -178,16 +178,26 @@ as_bad_readings(const TlRows *rows, TlArena *arena)
     return bad;
 }
 
+static const char *
+find_objection(const TlTopicStyle *style, const char *topic)
+{
+    if (is_internal(style->cluster, topic))
+        return "that is one of Tagloom's own topics: use another name";
+    if (g_strcmp0(topic, style->followed) == 0)
+        return "that is the task's source, so it would read this row and write it again without end: use another name";
+    return NULL;
+}
+
 static void
 add_target(Encoder *encoder, const TlTargetRows *target)
 {
     const TlWrite *write = encoder->write;
     g_autofree char *topic = tl_topic_of_target(write->plan, target->name);
     const TlRows *rows = &target->rows;
-    if (is_internal(encoder->style->cluster, topic)) {
+    const char *objection = find_objection(encoder->style, topic);
+    if (objection != NULL) {
         for (size_t row = 0; row < rows->count; row++)
-            reject_row(encoder, topic, rows, row, "bad_target",
-                       "that is one of Tagloom's own topics: use another name");
+            reject_row(encoder, topic, rows, row, "bad_target", objection);
     } else if (write->plan->writes_back && write->change == TL_REMOVE) {
         TlRows bad = as_bad_readings(rows, encoder->arena);
         add_batch(encoder, topic, TL_KAFKA_BY_KEY, &bad);

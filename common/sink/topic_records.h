@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     const char *cluster;
+    const char *followed; /* The topic whose records the task follows, and must not feed; or NULL. */
     TlFormat format;
     gboolean registry;
     const TlPlacement *placement; /* In a bounded run with a pattern: gives each match the lane it has in a cluster. */

@@ -211,18 +211,11 @@ tl_topic_sink_open(const TlSinkOptions *options, GError **error)
     if ((sink->fence == NULL || options->scheduled) && plan->matches != NULL && !plan->writes_back)
         sink->placement = tl_placement_new(plan, NULL);
     TlFormat format = options->destination.format;
-    sink->style = (TlTopicStyle){options->config->cluster, format,
+    gboolean follows = sink->fence != NULL && tl_task_kind(plan) == TL_TASK_DIRECT;
+    sink->style = (TlTopicStyle){options->config->cluster, follows ? plan->source->name : NULL, format,
                                  format == TL_FORMAT_AVRO && plan->output->registry != NULL, sink->placement};
     if (connect_sink(sink, options, error))
         return &sink->base;
     topic_free(&sink->base);
     return NULL;
-}
-
-gboolean
-tl_topic_sink_forget(const TlSinkOptions *options, GError **error)
-{
-    (void)options;
-    (void)error;
-    return TRUE;
 }

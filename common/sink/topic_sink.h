@@ -16,6 +16,3 @@ typedef struct TlFence {
 } TlFence;
 
 TlSink *tl_topic_sink_open(const TlSinkOptions *options, GError **error);
-
-/* Its checkpoints are in one of the task's own topics, and go with those. */
-gboolean tl_topic_sink_forget(const TlSinkOptions *options, GError **error);

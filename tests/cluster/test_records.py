@@ -147,3 +147,14 @@ def test_keyed_rows_are_written_only_where_their_order_is_settled(cluster, kafka
 
     kafka.produce(topic, readings[:1])
     assert "no Kafka key" in cluster.run("status", "raw", "--wait", status=1).stderr
+
+
+def test_a_row_named_for_the_source_topic_is_a_reject_and_no_endless_loop(cluster, kafka):
+    cluster.start(workers=1)
+    topic, target = kafka.create(), kafka.name("out")
+    kafka.produce(topic, [{"to": topic}, {"to": target}])
+    apply(cluster, "t", topic, mapping={"name": "[to]"}, output={"endpoint": "kafka"})
+    cluster.wait("t")
+    assert kafka.rows(target) == [{"to": target}]
+    assert len(kafka.rows(topic)) == 2
+    assert "bad_target" in cluster.run("rejects", "t").stdout
