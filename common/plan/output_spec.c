@@ -77,6 +77,7 @@ tl_output_spec_parse(TlSettings *settings)
     spec->csv.header = tl_settings_boolean(settings, "header", TRUE);
     spec->csv.spreadsheet_safe = tl_settings_boolean(settings, "spreadsheet_safe", TRUE);
     spec->part_interval = tl_settings_duration(settings, "part_interval", TL_MINUTE);
+    spec->every_reading = tl_settings_boolean(settings, "every_reading", FALSE);
     read_compression(settings, spec);
     read_lake(settings, spec);
     return spec;

@@ -45,8 +45,9 @@ typedef struct {
     TlTime min_interval, max_interval; /* 0 for no limit. */
     const char *registry;              /* The endpoint of a Schema Registry, or NULL. */
     TlCsvStyle csv;
-    TlTime part_interval; /* In the cluster, how long rows gather for one part of a folder. */
-    TlIngest ingest;      /* This and the rest are for a lakehouse. */
+    TlTime part_interval;   /* In the cluster, how long rows gather for one part of a folder. */
+    gboolean every_reading; /* The user accepts that the cluster writes a raw read's readings as they come. */
+    TlIngest ingest;        /* This and the rest are for a lakehouse. */
     const char *table, *statement;
     gboolean create_table, partition_folders;
 } TlOutputSpec;

@@ -135,6 +135,8 @@ check_strays(const TlPlan *plan, const TlConfig *config, const TlDestination *de
                                                           : NULL;
     if (stray != NULL && !tl_is_lake(destination->endpoint))
         tl_problem(problems, stray, "is only for Databricks and Snowflake; elsewhere mapping.name names the target");
+    if (spec->every_reading && plan->source->read != TL_READ_RAW)
+        tl_problem(problems, "output.every_reading", "is only for a source with \"read\": \"raw\"; remove it");
     if (spec->registry == NULL)
         return;
     g_autoptr(GError) error = NULL;
