@@ -2,6 +2,7 @@
 
 #include "common/io/kafka.h"
 #include "common/protocol/control.h"
+#include "common/sink/raw_order.h"
 
 enum {
     NAME_SIZE_MAX = 200
@@ -157,4 +158,5 @@ tl_admit_version(const TlPlan *plan, const TlPlan *before, const TlConfig *confi
     if (tl_task_kind(plan) == TL_TASK_SHARDED && plan->cluster.shards != before->cluster.shards)
         refuse_change(problems, plan, "shards", "the number of shards");
     admit_destination(plan, before, config, problems);
+    tl_raw_order_admit(plan, before, config, problems);
 }

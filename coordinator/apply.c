@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "common/protocol/bundle_codec.h"
 #include "common/sink/key_order.h"
+#include "common/sink/raw_order.h"
 #include "coordinator/admission.h"
 #include "coordinator/task_topics.h"
 
@@ -25,7 +26,7 @@ check_problems(const TlProblems *problems, GError **error)
 
 /* A worker asks again, as the topic may be made, or gain partitions, later. */
 static gboolean
-check_key_order(const TlCluster *cluster, const Application *application, guint partitions, GError **error)
+check_order(const TlCluster *cluster, const Application *application, guint partitions, GError **error)
 {
     const TlPlan *plan = application->plan;
     g_autoptr(TlProblems) known = tl_problems_new();
@@ -35,6 +36,7 @@ check_key_order(const TlCluster *cluster, const Application *application, guint 
         tl_key_order(plan, &destination, partitions) == TL_KEY_ORDER_UNKNOWN &&
         !tl_key_order_refuse(plan, TL_KEY_ORDER_UNKNOWN, &cause))
         tl_problem(application->problems, "mapping", "%s", cause->message);
+    tl_raw_order_admit(plan, NULL, cluster->config, application->problems);
     return check_problems(application->problems, error);
 }
 
@@ -50,7 +52,7 @@ create_task(TlCluster *cluster, TlEdit *edit, const Application *application, GE
     record->topic = plan->source->place == TL_FROM_TOPIC ? g_strdup(plan->source->name) : NULL;
     record->revision = 1;
     g_autoptr(GArray) ends = tl_cluster_source_offsets(cluster, record, TL_KAFKA_END, error);
-    if (ends == NULL || !check_key_order(cluster, application, ends->len, error))
+    if (ends == NULL || !check_order(cluster, application, ends->len, error))
         return FALSE;
     if (record->topic != NULL && ends->len == 0)
         tl_problem_warn(application->problems, "source.topic",
