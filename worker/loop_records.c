@@ -1,6 +1,9 @@
 /* A record's rows depend on nothing but its message, so the source's partitions are the shards, and nothing is routed.
  * Each message is decoded, evaluated and staged as it comes. A partition's offset is its checkpoint, which the sink
- * commits with the rows; the group's own offsets serve only to fence. A new version takes over between two messages. */
+ * commits with the rows; the group's own offsets serve only to fence. A new version takes over between two messages.
+ *
+ * Where one key may come on several partitions, the task is merged: the worker that the group gives the first partition
+ * reads and commits them all, and the others wait. */
 #include "worker/loop_records.h"
 
 #include "common/base/error.h"
@@ -9,6 +12,8 @@
 #include "worker/intake.h"
 #include "worker/loop_sink.h"
 #include "worker/outlet.h"
+#include "worker/records_keys.h"
+#include "worker/records_merge.h"
 #include "worker/records_progress.h"
 #include "worker/records_raw.h"
 
@@ -30,6 +35,9 @@ typedef struct {
     TlSourceSchemas schemas;
     GArray *partitions; /* Partition, for each of the source's. */
     guint counted_rebalance;
+    gboolean merged;
+    TlMerge *merge;     /* On the worker that reads a merged task; else NULL. */
+    TlRecordKeys *keys; /* The same, unless the version needs none. */
 
     const TlPlan *plan; /* The version of these four. */
     TlDecoder *decoder;
@@ -55,6 +63,18 @@ next_offset(void *records, guint number)
     return partition_at(records, number)->progress.offset;
 }
 
+static gboolean
+is_recalling(const Records *records)
+{
+    return records->merge != NULL && tl_merge_recalling(records->merge);
+}
+
+static gint64
+lag_of(const Records *records)
+{
+    return records->merge != NULL ? tl_merge_lag(records->merge) : tl_kafka_group_lag(records->loop->group);
+}
+
 static void
 add_reject(void *user, const TlReject *reject)
 {
@@ -64,10 +84,24 @@ add_reject(void *user, const TlReject *reject)
     outlet.add(outlet.user, reject);
 }
 
+/* What is recalled was rejected when it was first read. */
+static void
+add_new_reject(void *records, const TlReject *reject)
+{
+    if (!is_recalling(records))
+        add_reject(records, reject);
+}
+
 static gboolean
-write_rows(void *user, const TlRows *rows, GError **error)
+write_rows(void *user, const TlRows *given, GError **error)
 {
     Records *records = user;
+    TlRows admitted = *given;
+    const TlRows *rows = &admitted;
+    if (records->keys != NULL && !tl_record_keys_admit(records->keys, records->current, given, &admitted, error))
+        return FALSE;
+    if (rows->count == 0 || is_recalling(records))
+        return TRUE;
     partition_at(records, records->current)->progress.rows += (gint64)rows->count;
     records->rows += (gint64)rows->count;
     TlWrite write = {.plan = records->plan, .rows = rows, .shard = records->current};
@@ -79,7 +113,7 @@ evaluate(void *user, const TlRows *rows, const TlOrigins *origins, GError **erro
 {
     Records *records = user;
     return tl_evaluate_records(records->evaluator, rows, origins,
-                               &(TlReceiver){write_rows, records, {add_reject, records}}, error);
+                               &(TlReceiver){write_rows, records, {add_new_reject, records}}, error);
 }
 
 static gboolean
@@ -90,7 +124,9 @@ drain(Records *records, GError **error)
     if (!tl_decoder_flush(records->decoder, error) ||
         (records->raw != NULL && !tl_raw_records_check(records->raw, error)))
         return FALSE;
-    tl_decode_counts_add(&records->counts, tl_decoder_take_counts(records->decoder));
+    TlDecodeCounts counts = tl_decoder_take_counts(records->decoder);
+    if (!is_recalling(records))
+        tl_decode_counts_add(&records->counts, counts);
     return TRUE;
 }
 
@@ -108,7 +144,30 @@ check_output(Records *records, GError **error)
                        "and an output.endpoint",
                        topic);
     records->key_order = tl_key_order(plan, &loop->destination, records->partitions->len);
-    return records->key_order != TL_KEY_ORDER_UNKNOWN || tl_key_order_refuse(plan, records->key_order, error);
+    gboolean refused =
+        records->key_order == TL_KEY_ORDER_UNKNOWN || (records->key_order == TL_KEY_ORDER_MERGED && !records->merged);
+    return !refused || tl_key_order_refuse(plan, records->key_order, error);
+}
+
+static void
+end_merge(Records *records)
+{
+    g_clear_pointer(&records->merge, tl_merge_free);
+    g_clear_pointer(&records->keys, tl_record_keys_free);
+}
+
+/* With nothing held back in the decoder. Each version recalls the keys that it gives itself. */
+static gboolean
+begin_merge(Records *records, GError **error)
+{
+    end_merge(records);
+    GArray *offsets = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (guint i = 0; i < records->partitions->len; i++)
+        g_array_append_val(offsets, partition_at(records, i)->progress.offset);
+    if (records->key_order == TL_KEY_ORDER_MERGED)
+        records->keys = tl_record_keys_new(records->loop->destination.endpoint->type == TL_ENDPOINT_POSTGRES);
+    records->merge = tl_merge_new(records->loop, offsets, records->keys != NULL, error);
+    return records->merge != NULL;
 }
 
 static void
@@ -130,7 +189,7 @@ follow_version(Records *records, GError **error)
     records->plan = records->loop->plan;
     TlDecodeTo to = {.user = records,
                      .records = evaluate,
-                     .rejects = {add_reject, records},
+                     .rejects = {add_new_reject, records},
                      .schemas = tl_source_schemas_finder(&records->schemas)};
     if (records->plan->source->read == TL_READ_RAW)
         records->raw = tl_raw_records_new(records->plan, &to);
@@ -138,7 +197,7 @@ follow_version(Records *records, GError **error)
     records->evaluator = tl_evaluator_new(records->plan);
     for (guint i = 0; i < records->partitions->len; i++)
         partition_at(records, i)->changed = partition_at(records, i)->held;
-    return TRUE;
+    return records->merge == NULL || begin_merge(records, error);
 }
 
 /* A topic that gains partitions brings a rebalance to every member. */
@@ -152,7 +211,13 @@ count_partitions(Records *records, GError **error)
     if (!tl_kafka_await_topic(loop->host->kafka, loop->topic, &count, error))
         return FALSE;
     records->counted_rebalance = tl_kafka_group_rebalances(loop->group);
-    g_array_set_size(records->partitions, MAX(records->partitions->len, count));
+    guint known = records->partitions->len;
+    g_array_set_size(records->partitions, MAX(known, count));
+    /* By the first version, since workers take up later ones at different times, and must never disagree on this. */
+    const TlVersion *first = g_ptr_array_index(loop->task.versions, 0);
+    records->merged = tl_key_order(first->plan, &loop->destination, records->partitions->len) == TL_KEY_ORDER_MERGED;
+    if (records->merged && known > 0 && count > known)
+        return tl_fail(error, TL_ERROR_TRANSIENT, "the topic \"%s\" has gained partitions", loop->topic);
     return check_output(records, error);
 }
 
@@ -160,7 +225,7 @@ count_partitions(Records *records, GError **error)
 static void
 update_tally(Records *records, gboolean committed)
 {
-    gint64 lag = committed ? tl_kafka_group_lag(records->loop->group) : 0;
+    gint64 lag = committed ? lag_of(records) : 0;
     TlTally *tally = tl_running_lock(records->loop->running);
     g_array_set_size(tally->offsets, records->partitions->len);
     tally->shards = 0;
@@ -184,8 +249,11 @@ static void
 records_drop(void *state, guint number)
 {
     Records *records = state;
-    if (number < records->partitions->len)
-        *partition_at(records, number) = (Partition){0};
+    for (guint i = 0; i < records->partitions->len; i++)
+        if (number == (records->merged ? 0 : i))
+            *partition_at(records, i) = (Partition){0};
+    if (number == 0)
+        end_merge(records);
     update_tally(records, FALSE);
 }
 
@@ -196,6 +264,7 @@ records_free(void *state)
     for (guint i = 0; i < records->partitions->len; i++)
         partition_at(records, i)->held = FALSE;
     update_tally(records, FALSE);
+    end_merge(records);
     drop_version(records);
     tl_loop_sink_close(&records->output);
     tl_source_schemas_clear(&records->schemas);
@@ -239,12 +308,11 @@ claim(Records *records, const GArray *numbers, GError **error)
 }
 
 static gboolean
-records_start(void *state, const GArray *numbers, GError **error)
+resume(Records *records, const GArray *numbers, GError **error)
 {
-    Records *records = state;
     TlLoop *loop = records->loop;
     /* The log's ends are read after the claims, since the last owner may have gone on until then. */
-    g_autoptr(GPtrArray) checkpoints = count_partitions(records, error) ? claim(records, numbers, error) : NULL;
+    g_autoptr(GPtrArray) checkpoints = claim(records, numbers, error);
     g_autoptr(GArray) starts =
         checkpoints != NULL ? tl_kafka_offsets(loop->host->kafka, loop->topic, TL_KAFKA_START, error) : NULL;
     g_autoptr(GArray) ends =
@@ -261,9 +329,42 @@ records_start(void *state, const GArray *numbers, GError **error)
                                         &partition->progress, error))
             return FALSE;
         partition->held = partition->changed = TRUE;
-        tl_kafka_group_start(loop->group, number, partition->progress.offset);
     }
     return follow_version(records, error);
+}
+
+static gboolean
+resume_all(Records *records, GError **error)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < records->partitions->len; i++)
+        g_array_append_val(all, i);
+    return resume(records, all, error) && begin_merge(records, error);
+}
+
+static gboolean
+records_start(void *state, const GArray *numbers, GError **error)
+{
+    Records *records = state;
+    if (!count_partitions(records, error))
+        return FALSE;
+    gboolean leads = records->merged && g_array_index(numbers, guint, 0) == 0;
+    if ((leads && !resume_all(records, error)) || (!records->merged && !resume(records, numbers, error)))
+        return FALSE;
+    tl_kafka_group_hold(records->loop->group, records->merged);
+    for (guint i = 0; i < numbers->len; i++) {
+        guint number = g_array_index(numbers, guint, i);
+        tl_kafka_group_start(records->loop->group, number, records->merged ? 0 : next_offset(records, number));
+    }
+    return TRUE;
+}
+
+static void
+advance(Records *records, guint number, gint64 offset)
+{
+    Partition *partition = partition_at(records, number);
+    partition->changed |= offset > partition->progress.offset;
+    partition->progress.offset = MAX(partition->progress.offset, offset);
 }
 
 static gboolean
@@ -275,9 +376,7 @@ records_take(void *state, const TlKafkaRecord *record, GError **error)
     if (records->key_order == TL_KEY_ORDER_BY_MESSAGE_KEY && record->key.length == 0 && record->value.length > 0)
         return tl_key_order_refuse(records->plan, records->key_order, error);
     records->current = (guint)record->partition;
-    Partition *partition = partition_at(records, records->current);
-    partition->progress.offset = record->offset + 1;
-    partition->changed = TRUE;
+    advance(records, records->current, record->offset + 1);
     records->fed_at = 0;
     TlMessage message = tl_message_of(record);
     return tl_decoder_add(records->decoder, &message, error);
@@ -323,14 +422,20 @@ static void
 note_ends(Records *records)
 {
     for (guint i = 0; i < records->partitions->len; i++) {
-        Partition *partition = partition_at(records, i);
         gint64 end;
-        if (partition->held && tl_kafka_group_reached_end(records->loop->group, i, &end) &&
-            end > partition->progress.offset) {
-            partition->progress.offset = end;
-            partition->changed = TRUE;
-        }
+        if (records->merge != NULL)
+            advance(records, i, tl_merge_offset(records->merge, i));
+        else if (partition_at(records, i)->held && tl_kafka_group_reached_end(records->loop->group, i, &end))
+            advance(records, i, end);
     }
+}
+
+static gboolean
+read_merged(Records *records, TlTime *wait, GError **error)
+{
+    if (tl_merge_recalled(records->merge) && !(drain(records, error) && tl_merge_follow(records->merge, error)))
+        return FALSE;
+    return tl_merge_poll(records->merge, wait, records_take, records, error);
 }
 
 static gboolean
@@ -344,10 +449,12 @@ records_work(void *state, TlTime *wait, GError **error)
     gint64 now = g_get_monotonic_time();
     if (records->fed_at == 0)
         records->fed_at = now;
-    TlTime interval = tl_kafka_group_lag(loop->group) > BEHIND ? TL_COMMIT_BEHIND : TL_COMMIT_LIVE;
+    TlTime interval = lag_of(records) > BEHIND ? TL_COMMIT_BEHIND : TL_COMMIT_LIVE;
     if (loop->destination.commit_interval > 0 && now - records->fed_at < QUIET)
         interval = loop->destination.commit_interval;
-    return !tl_loop_commit_due(loop, interval, wait) || records_commit(records, error);
+    if (tl_loop_commit_due(loop, interval, wait) && !records_commit(records, error))
+        return FALSE;
+    return records->merge == NULL || read_merged(records, wait, error);
 }
 
 const TlLoopKind tl_records_loop = {

@@ -10,7 +10,10 @@ tl_key_order(const TlPlan *plan, const TlDestination *destination, guint partiti
     if (!plan->keyed || partitions <= 1 || plan->cluster.partitioned_by_key || adds_beside ||
         (type != TL_ENDPOINT_POSTGRES && type != TL_ENDPOINT_KAFKA))
         return TL_KEY_ORDER_SETTLED;
-    return plan->key_marked ? TL_KEY_ORDER_UNKNOWN : TL_KEY_ORDER_BY_MESSAGE_KEY;
+    if (!plan->key_marked)
+        return TL_KEY_ORDER_BY_MESSAGE_KEY;
+    return type == TL_ENDPOINT_KAFKA || destination->mode == TL_MODE_REPLACE ? TL_KEY_ORDER_MERGED
+                                                                             : TL_KEY_ORDER_UNKNOWN;
 }
 
 gboolean
@@ -20,6 +23,7 @@ tl_key_order_refuse(const TlPlan *plan, TlKeyOrder order, GError **error)
         error, TL_ERROR_INVALID,
         "the topic \"%s\" has several partitions%s, so which of two rows with one key is kept would depend on "
         "timing. If no key comes on more than one partition, say so with \"partitioned_by_key\": true in the "
-        "task; otherwise give the task a \"schedule\"",
-        plan->source->name, order == TL_KEY_ORDER_BY_MESSAGE_KEY ? " and a message with no Kafka key" : "");
+        "task; otherwise apply it anew with %sa \"schedule\"",
+        plan->source->name, order == TL_KEY_ORDER_BY_MESSAGE_KEY ? " and a message with no Kafka key" : "",
+        order == TL_KEY_ORDER_BY_MESSAGE_KEY ? "" : "the mode \"replace\", or ");
 }

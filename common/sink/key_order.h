@@ -1,7 +1,8 @@
 /* key_order.h: whether workers that share out a topic's partitions write keyed records as one run would.
  *
  * Of two rows with one key, a run lets the partition decide and then the offset. Workers read partitions side by side,
- * so they agree with it only while each key stays in one partition. */
+ * so they agree with it while each key stays in one partition. Where that is not known, one worker must read them all.
+ */
 #pragma once
 
 #include "common/sink/sink.h"
@@ -10,6 +11,8 @@ typedef enum {
     TL_KEY_ORDER_SETTLED,
     /* The key holds a tag or a source of events, which stays in its partition if the messages have Kafka keys. */
     TL_KEY_ORDER_BY_MESSAGE_KEY,
+    TL_KEY_ORDER_MERGED, /* One worker reads every partition, and remembers which gave each key. */
+    /* The first row of a key stays, and could not be told from someone else's when a lower partition brings its own. */
     TL_KEY_ORDER_UNKNOWN,
 } TlKeyOrder;
 

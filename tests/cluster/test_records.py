@@ -1,10 +1,12 @@
 """Tasks on the records of a topic, through the cluster."""
 
 import json
+import random
 import threading
 import time
 
 from confluent_kafka import Producer, TopicPartition
+from confluent_kafka.admin import NewPartitions
 
 from support.basics import wait_for
 from support.rows import assert_rows_equal, parse_jsonl
@@ -139,7 +141,8 @@ def test_keyed_rows_are_written_only_where_their_order_is_settled(cluster, kafka
     mapping = columns(
         tag={"value": "[tag]", "key": True, "type": "string"}, value={"value": "[value]", "type": "int64"}
     )
-    task = {"name": "last", "source": {"topic": topic}, "mapping": mapping, "output": {"endpoint": "postgres"}}
+    output = {"endpoint": "postgres", "mode": "insert"}
+    task = {"name": "last", "source": {"topic": topic}, "mapping": mapping, "output": output}
     assert "partitioned_by_key" in cluster.run("apply", Tasks(cluster.program).file("last.json", task), status=2).stderr
     apply(cluster, "last", topic, mapping=mapping, partitioned_by_key=True)
     cluster.wait("last")
@@ -158,3 +161,81 @@ def test_a_row_named_for_the_source_topic_is_a_reject_and_no_endless_loop(cluste
     assert kafka.rows(target) == [{"to": target}]
     assert len(kafka.rows(topic)) == 2
     assert "bad_target" in cluster.run("rejects", "t").stdout
+
+
+class Scattered:
+    """Sends records whose keys come on any partition, and knows the last of each in the order of a run."""
+
+    MAPPING = columns(k={"value": "[k]", "key": True, "type": "int64"}, n={"value": "[n]", "type": "int64"})
+
+    def __init__(self, kafka, partitions):
+        self.topic = kafka.create(partitions=partitions)
+        self.settings = kafka.settings | {"transactional.id": self.topic}
+        self.random = random.Random(1)
+        self.sent = []
+
+    def send(self, partitions, count=60):
+        producer = Producer(self.settings)
+        producer.init_transactions(60)
+        producer.begin_transaction()
+        for _ in range(count):
+            partition, record = self.random.choice(partitions), {"k": self.random.randrange(100), "n": len(self.sent)}
+            producer.produce(self.topic, json.dumps(record), partition=partition)
+            self.sent.append((partition, record["n"], record))
+        producer.commit_transaction(60)
+
+    def rows(self):
+        return last_by_key(record for *_, record in sorted(self.sent))
+
+
+def last_by_key(rows):
+    return {row["k"]: row["n"] for row in rows}
+
+
+def test_keys_that_come_on_any_partition_end_as_in_a_run(cluster, kafka, postgres):
+    source, target = Scattered(kafka, 3), kafka.name("out")
+    cluster.start(workers=1)
+    apply(cluster, "rows", source.topic, mapping=source.MAPPING)
+    apply(cluster, "topic", source.topic, mapping=source.MAPPING | {"name": target}, output={"endpoint": "kafka"})
+
+    def check():
+        cluster.wait("rows")
+        cluster.wait("topic")
+        assert last_by_key(postgres.query("select * from rows")) == source.rows()
+        written = kafka.rows(target)
+        assert last_by_key(written) == source.rows()
+        assert len({row["n"] for row in written}) == len(written)
+
+    source.send([2])
+    check()
+    source.send([0, 1])
+    cluster.add_worker()
+    source.send([0, 1, 2])
+    check()
+    cluster.kill_worker(0)
+    source.send([0, 1])
+    check()
+    cluster.run("run", "rows.json", "--output", "run.jsonl")
+    assert last_by_key(parse_jsonl((cluster.program.folder / "run.jsonl").read_text())) == source.rows()
+
+
+def test_merged_keys_outlast_new_partitions_and_versions_and_nothing_is_rejected_twice(cluster, kafka, postgres):
+    source = Scattered(kafka, 1)
+    cluster.start(workers=2)
+    apply(cluster, "rows", source.topic, mapping=source.MAPPING)
+    for count in (2, 3):
+        source.send([0])
+        cluster.wait("rows")
+        kafka.admin.create_partitions([NewPartitions(source.topic, count)])[source.topic].result(60)
+        wait_for(lambda count=count: len(kafka.ends(source.topic)) == count, "the new partition")
+        source.send([count - 1])
+        cluster.wait("rows")
+    producer = Producer(kafka.settings)
+    producer.produce(source.topic, "not json", partition=2)
+    producer.flush(60)
+    cluster.wait("rows")
+    apply(cluster, "rows", source.topic, mapping=source.MAPPING, steps=[{"filter": "[k] >= 0"}])
+    source.send([0, 1])
+    cluster.wait("rows")
+    assert last_by_key(postgres.query("select * from rows")) == source.rows()
+    assert cluster.run("rejects", "rows").stdout.count("not json") == 1
