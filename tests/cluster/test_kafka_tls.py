@@ -7,10 +7,11 @@ import subprocess
 import pytest
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from support.basics import ROOT, wait_for
+from support.basics import wait_for
 from support.kafka import Kafka
 from support.meters import Meters
 from support.services import Services
+from support.tools import tool
 
 PASSWORD = "not-to-be-shown"
 MODULES = "org.apache.kafka.common.security"
@@ -60,11 +61,7 @@ def login(services, tmp_path):
 
 
 def newest_librdkafka():
-    done = subprocess.run([ROOT / "deploy/newest-librdkafka.sh"], capture_output=True, text=True)
-    if done.returncode == 3:
-        pytest.skip(done.stderr.splitlines()[-1])
-    assert done.returncode == 0, done.stderr
-    return {"LD_LIBRARY_PATH": done.stdout.strip()}
+    return {"LD_LIBRARY_PATH": tool("librdkafka")}
 
 
 @pytest.mark.parametrize(("mechanism", "library"), [("PLAIN", dict), ("SCRAM-SHA-512", newest_librdkafka)])
