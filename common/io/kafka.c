@@ -229,6 +229,11 @@ explain_outage(TlKafka *kafka, GString *message)
     if (kafka->last_failure != NULL && g_get_monotonic_time() - kafka->failed_at < TL_MINUTE) {
         const char *after_thread = strstr(kafka->last_failure, "]: ");
         g_string_append_printf(message, " (%s)", after_thread != NULL ? after_thread + 3 : kafka->last_failure);
+        /* Only some versions of the library name the setting themselves. */
+        if (strstr(kafka->last_failure, "certificate verify failed") != NULL &&
+            strstr(kafka->last_failure, "ssl.ca.location") == NULL)
+            g_string_append(message,
+                            ". Set kafka.ssl.ca.location to the certificate of the authority that signed the brokers'");
         if (kafka->broken_scram && strstr(kafka->last_failure, "SASL") != NULL)
             g_string_append_printf(message,
                                    ". librdkafka %s cannot do SCRAM with Kafka 4, even with the right password: use "

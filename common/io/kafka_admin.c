@@ -3,7 +3,8 @@
 enum {
     OPERATION_TIMEOUT_MS = 10000,
     REQUEST_TIMEOUT_MS = 15000,
-    LONGEST_TIMEOUT_MS = 3600 * 1000
+    LONGEST_TIMEOUT_MS = 3600 * 1000,
+    COORDINATOR_RETRY_MS = 100
 };
 
 /* One call of the admin API, and its answer. */
@@ -98,8 +99,9 @@ tl_kafka_delete_topics(TlKafka *kafka, const char *const *names, GError **error)
     return check_topics(kafka, results, count, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, "delete", error);
 }
 
+/* *code is the brokers' answer about the group, if they gave one. */
 static gboolean
-delete_group(TlKafka *kafka, const char *name, GError **error)
+try_to_delete_group(TlKafka *kafka, const char *name, rd_kafka_resp_err_t *code, GError **error)
 {
     g_auto(Request) request = request_new(kafka);
     /* The library aborts the process if it finds the group's coordinator after the request has timed out. So we give up
@@ -114,9 +116,30 @@ delete_group(TlKafka *kafka, const char *name, GError **error)
     size_t count;
     const rd_kafka_group_result_t **results = rd_kafka_DeleteGroups_result_groups(request.answer, &count);
     const rd_kafka_error_t *outcome = count > 0 ? rd_kafka_group_result_error(results[0]) : NULL;
-    rd_kafka_resp_err_t code = rd_kafka_error_code(outcome);
-    return code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND ||
-           tl_kafka_fail(kafka, code, rd_kafka_error_string(outcome), error, "delete the group \"%s\"", name);
+    *code = rd_kafka_error_code(outcome);
+    return *code == RD_KAFKA_RESP_ERR_NO_ERROR || *code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND ||
+           tl_kafka_fail(kafka, *code, rd_kafka_error_string(outcome), error, "delete the group \"%s\"", name);
+}
+
+/* A group's coordinator takes a moment to start, as when it is the cluster's first group. */
+static gboolean
+delete_group(TlKafka *kafka, const char *name, GError **error)
+{
+    gint64 deadline = g_get_monotonic_time() + OPERATION_TIMEOUT_MS * TL_MILLISECOND;
+    for (;;) {
+        g_autoptr(GError) failure = NULL;
+        rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+        if (try_to_delete_group(kafka, name, &code, &failure))
+            return TRUE;
+        gboolean starting = code == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
+                            code == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS ||
+                            code == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE;
+        if (!starting || g_get_monotonic_time() > deadline) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+        g_usleep(COORDINATOR_RETRY_MS * TL_MILLISECOND);
+    }
 }
 
 gboolean
