@@ -9,7 +9,7 @@ struct TlJsonParser {
 };
 
 const char tl_json_syntax_problem[] =
-    "a comma, colon, quote or bracket is missing or out of place, or a word such as NaN is not quoted";
+    "a comma, colon, quote or bracket is missing or out of place, or a word is not quoted";
 
 TlJsonParser *
 tl_json_parser_new(size_t depth_max)

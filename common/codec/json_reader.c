@@ -77,6 +77,38 @@ parse_joined(TlJsonReader *reader, const TlText *texts, size_t count, TlJson *ro
     return tl_json_next(&members) ? tl_json_syntax_problem : NULL;
 }
 
+static size_t
+non_finite_length(const char *at, const char *end)
+{
+    static const char *const words[] = {"NaN", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        size_t length = strlen(words[i]);
+        if ((size_t)(end - at) >= length && memcmp(at, words[i], length) == 0)
+            return length;
+    }
+    return 0;
+}
+
+/* A copy of text with null for each NaN or infinity outside its strings. */
+static TlText
+with_nulls(TlText text, TlArena *arena)
+{
+    char *copy = tl_arena_alloc(arena, text.length + text.length / strlen("NaN")), *out = copy;
+    gboolean in_string = FALSE, escaped = FALSE;
+    for (const char *at = text.data, *end = at + text.length; at < end;) {
+        size_t length = in_string ? 0 : non_finite_length(at, end);
+        if (length > 0) {
+            out = mempcpy(out, "null", strlen("null"));
+            at += length;
+            continue;
+        }
+        in_string ^= *at == '"' && !escaped;
+        escaped = *at == '\\' && !escaped;
+        *out++ = *at++;
+    }
+    return (TlText){copy, (size_t)(out - copy)};
+}
+
 void
 tl_json_read(TlJsonReader *reader, const TlText *texts, size_t count, TlJson *roots, const char **problems)
 {
@@ -84,10 +116,16 @@ tl_json_read(TlJsonReader *reader, const TlText *texts, size_t count, TlJson *ro
         problems[i] = texts[i].length == 0 ? "it is empty" : NULL;
     if (parse_joined(reader, texts, count, roots, problems) == NULL)
         return;
-    for (size_t i = 0; i < count; i++)
-        if (problems[i] == NULL)
-            problems[i] = parse_joined(reader, texts + i, 1, roots + i, problems + i);
-    if (parse_joined(reader, texts, count, roots, problems) != NULL)
+    g_autoptr(TlArena) arena = tl_arena_new();
+    TlText *mended = tl_arena_array(arena, TlText, count);
+    for (size_t i = 0; i < count; i++) {
+        mended[i] = texts[i];
+        if (problems[i] == NULL && parse_joined(reader, mended + i, 1, roots + i, problems + i) != NULL) {
+            mended[i] = with_nulls(texts[i], arena);
+            problems[i] = parse_joined(reader, mended + i, 1, roots + i, problems + i);
+        }
+    }
+    if (parse_joined(reader, mended, count, roots, problems) != NULL)
         g_error("documents that parse alone did not parse together");
 }
 

@@ -21,7 +21,8 @@ void tl_json_reader_free(TlJsonReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlJsonReader, tl_json_reader_free)
 
 /* Parses count documents in one pass; a few hundred small ones at a time is fastest. For each text, either
- * problems[i] is NULL and roots[i] is its value, or problems[i] is a fixed text that says what is wrong with it. */
+ * problems[i] is NULL and roots[i] is its value, or problems[i] is a fixed text that says what is wrong with it.
+ * A bare NaN, Infinity or -Infinity, as Python and others write them, is null. */
 void tl_json_read(TlJsonReader *reader, const TlText *texts, size_t count, TlJson *roots, const char **problems);
 
 typedef enum {

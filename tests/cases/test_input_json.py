@@ -198,3 +198,22 @@ def test_settings_are_checked(sources):
     }
     messages = sources.read(source | {"interval": "1m"}, status=2).messages
     assert all(words in messages for words in ("one place", "kepware", "[$name]", '"[v]"', "wide", "interval"))
+
+
+def test_a_bare_nan_or_infinity_is_null(sources):
+    values = {
+        "A": float("nan"),
+        "B": float("inf"),
+        "C": -float("inf"),
+        "D": 'NaN \\" NaN \\',
+        "E": float("nan"),
+        "F": 1,
+    }
+    message = [{"tag": tag, "time": TIME, "value": value} for tag, value in values.items()]
+    outcome = sources.raw("r.jsonl", lines(message, '{"value": NaNs}', '{"value": 1Infinity}', "{NaN: 1}", FLOW))
+    assert [reading[2:] for reading in outcome.readings] == [
+        *[(None, "bad")] * 3,
+        *[(values["D"], "good"), (None, "bad"), (1, "good"), (12.5, "good")],
+    ]
+    assert outcome.reasons == [(f"r.jsonl:{line}", "bad_json") for line in (2, 3, 4)]
+    assert sources.records("r.json", '{"a": [NaN,NaN], "NaN": -Infinity}').rows == [{"a": [None, None], "NaN": None}]
