@@ -25,8 +25,8 @@ typedef struct {
     struct stat status;
     guint64 passed;       /* The size of the files before this one. */
     json_t *entries;      /* The cursor's, by name. */
-    GHashTable *by_inode; /* Those that it began with. */
-    json_t *earlier;
+    GHashTable *by_inode; /* The newest of earlier for each inode. */
+    json_t *earlier;      /* The entries that it began with. */
 } Files;
 
 static const char *
@@ -60,13 +60,14 @@ change_time(const struct stat *status)
     return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
 }
 
-static gboolean
+/* Moves the cut on to the entry's place, if the file still has the bytes that came before it. */
+static void
 resume(Files *files, const json_t *entry)
 {
     guint64 offset = (guint64)number_in(entry, "offset");
     g_autofree char *mark = entry != NULL && offset <= files->file->size ? mark_of(files->file, offset) : NULL;
     if (mark == NULL || g_strcmp0(mark, json_string_value(json_object_get(entry, "mark"))) != 0)
-        return FALSE;
+        return;
     if (offset > files->cut.offset)
         files->cut = (TlFileCut){offset, (guint64)number_in(entry, "line"), number_in(entry, "in_array") != 0};
     /* The last round may have ended between a CR and its LF, which are one line ending. */
@@ -74,7 +75,6 @@ resume(Files *files, const json_t *entry)
     if (offset > 0 && offset == files->cut.offset && files->file->format != TL_INPUT_AVRO &&
         tl_input_file_read(files->file, offset - 1, 2, around, NULL))
         files->cut.offset += strcmp(around->str, "\r\n") == 0;
-    return TRUE;
 }
 
 /* size is what tells that a file need not be opened again, so it is noted only once all that is there has been taken.
@@ -109,8 +109,9 @@ open_next(Files *files, GError **error)
     if ((files->file = tl_input_file_open(files->place.plan, path, name, files->follows, error)) == NULL)
         return FALSE;
     files->cut = files->file->start;
-    if (!resume(files, entry))
-        resume(files, g_hash_table_lookup(files->by_inode, GSIZE_TO_POINTER(files->status.st_ino)));
+    /* Both may fit, as when it has taken the name of a file that held only the same header. */
+    resume(files, entry);
+    resume(files, g_hash_table_lookup(files->by_inode, GSIZE_TO_POINTER(files->status.st_ino)));
     return TRUE;
 }
 
@@ -177,6 +178,14 @@ free_files(TlPlaceReader *place)
     g_free(files);
 }
 
+/* An inode's entries are from a file's former names, or from deleted files that had it before. */
+static gboolean
+is_newer(const json_t *entry, const json_t *other)
+{
+    json_int_t changed = number_in(entry, "changed"), other_changed = number_in(other, "changed");
+    return changed != other_changed ? changed > other_changed : number_in(entry, "offset") > number_in(other, "offset");
+}
+
 /* A file that is missing for now keeps its entry, since a share may only be offline. */
 static gboolean
 load_cursor(Files *files, const char *text, GError **error)
@@ -189,8 +198,11 @@ load_cursor(Files *files, const char *text, GError **error)
     json_object_update(files->entries, files->earlier);
     const char *name;
     json_t *entry;
-    json_object_foreach (files->earlier, name, entry)
-        g_hash_table_insert(files->by_inode, GSIZE_TO_POINTER((gsize)number_in(entry, "inode")), entry);
+    json_object_foreach (files->earlier, name, entry) {
+        void *inode = GSIZE_TO_POINTER((gsize)number_in(entry, "inode"));
+        if (is_newer(entry, g_hash_table_lookup(files->by_inode, inode)))
+            g_hash_table_insert(files->by_inode, inode, entry);
+    }
     return TRUE;
 }
 

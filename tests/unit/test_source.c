@@ -34,6 +34,13 @@ put(const char *name, const char *mode, const char *text)
     fclose(file);
 }
 
+static void
+move(const char *from, const char *to)
+{
+    g_autofree char *old = g_build_filename(folder, from, NULL), *new = g_build_filename(folder, to, NULL);
+    ck_assert_int_eq(g_rename(old, new), 0);
+}
+
 static gboolean
 note_records(void *user, const TlRows *records, const TlOrigins *origins, GError **error G_GNUC_UNUSED)
 {
@@ -122,15 +129,35 @@ START_TEST(a_rotated_file_goes_on_and_a_replaced_one_starts_over)
     put("log.csv", "w", "id,value\n1,10\n");
     expect_round("log.csv:2=10 ");
     put("log.csv", "a", "2,20\n");
-    g_autofree char *old = g_build_filename(folder, "log.csv", NULL),
-                    *new = g_build_filename(folder, "log.1.csv", NULL);
-    g_rename(old, new);
+    move("log.csv", "log.1.csv");
     put("log.csv", "w", "id,value\n3,30\n");
     expect_round("log.1.csv:3=20 log.csv:2=30 ");
     put("log.csv", "w", "id,value\n4,40\n5,50\n");
     expect_round("log.csv:2=40 log.csv:3=50 ");
     put("log.csv", "w", "id,value\n4,40\n5,50\n6,60\n");
     expect_round("log.csv:4=60 ");
+}
+END_TEST
+
+START_TEST(a_file_that_takes_the_name_of_an_empty_one_repeats_nothing)
+{
+    put("log.1.csv", "w", "id,value\n");
+    put("log.csv", "w", "id,value\n1,10\n");
+    expect_round("log.csv:2=10 ");
+    move("log.csv", "log.1.csv");
+    expect_round("");
+}
+END_TEST
+
+START_TEST(a_file_that_is_renamed_twice_repeats_nothing)
+{
+    put("c.csv", "w", "id,value\n1,10\n");
+    expect_round("c.csv:2=10 ");
+    move("c.csv", "b.csv");
+    put("b.csv", "a", "2,20\n");
+    expect_round("b.csv:3=20 ");
+    move("b.csv", "a.csv");
+    expect_round("");
 }
 END_TEST
 
@@ -167,6 +194,8 @@ tl_test_suite(void)
     tcase_add_test(tests, a_half_written_row_waits_and_none_is_repeated);
     tcase_add_test(tests, a_half_written_message_waits);
     tcase_add_test(tests, a_rotated_file_goes_on_and_a_replaced_one_starts_over);
+    tcase_add_test(tests, a_file_that_takes_the_name_of_an_empty_one_repeats_nothing);
+    tcase_add_test(tests, a_file_that_is_renamed_twice_repeats_nothing);
     tcase_add_test(tests, a_file_that_is_yet_to_come_is_awaited);
     tcase_add_test(tests, a_confined_task_reads_nothing_beyond_its_root);
     suite_add_tcase(suite, tests);
