@@ -234,13 +234,13 @@ measure_width(TlCsvLayout *layout, const Sample *sample, size_t header)
     layout->padded_count = (guint)(used <= count && sample->usual_width == count + 1 ? count + 1 : count);
 }
 
-static GStrv
-name_columns(const Row *row, guint count)
+GStrv
+tl_distinct_column_names(const TlText *given, guint count)
 {
     g_autoptr(TlNames) taken = tl_names_new(FALSE);
     GStrv names = g_new0(char *, count + 1);
     for (guint i = 0; i < count; i++) {
-        TlText cell = tl_text_trim(row->cells[i]);
+        TlText cell = given[i];
         g_autofree char *plain =
             cell.length > 0 ? g_strndup(cell.data, cell.length) : g_strdup_printf("column%u", i + 1);
         names[i] = g_strdup(plain);
@@ -274,17 +274,13 @@ static size_t
 read_header(TlCsvLayout *layout, const Sample *sample, size_t header)
 {
     measure_width(layout, sample, header);
-    layout->columns = name_columns(&sample->rows[header], layout->count);
+    TlText names[CELLS_MAX];
+    for (guint i = 0; i < layout->count; i++)
+        names[i] = tl_text_trim(sample->rows[header].cells[i]);
+    layout->columns = tl_distinct_column_names(names, layout->count);
     size_t first = header + 1;
     while (first < sample->count && first <= header + UNIT_ROWS_MAX && is_unit_row(sample, first))
         first++;
-    if (first > header + 1) {
-        layout->units = g_new0(char *, layout->count + 1);
-        for (guint i = 0; i < layout->count; i++) {
-            TlText unit = cell_at(&sample->rows[header + 1], i);
-            layout->units[i] = g_strndup(unit.data, unit.length);
-        }
-    }
     return first;
 }
 
@@ -344,7 +340,6 @@ tl_csv_layout_new(TlText head, const TlCsvOptions *options, GError **error)
     layout->body = (size_t)((first > 0 ? sample->rows[first - 1].next : scanner.at) - head.data);
     layout->body_line = first > 0 ? sample->rows[first - 1].next_line : scanner.line;
     if (options->columns != NULL) {
-        g_clear_pointer(&layout->units, g_strfreev);
         g_strfreev(layout->columns);
         layout->columns = g_strdupv(options->columns);
         layout->count = layout->padded_count = g_strv_length(options->columns);
@@ -368,6 +363,5 @@ tl_csv_layout_free(TlCsvLayout *layout)
     if (layout == NULL)
         return;
     g_strfreev(layout->columns);
-    g_strfreev(layout->units);
     g_free(layout);
 }

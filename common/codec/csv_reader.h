@@ -30,8 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TlCsvOptions, tl_csv_options_clear)
 typedef struct {
     char delimiter;
     char decimal;  /* '.' or ',', or 0 when the head does not say. */
-    GStrv columns; /* Trimmed, and distinct: the second "x" is "x_2", and a nameless third column is "column3". */
-    GStrv units;   /* The first unit row, a cell for each column; or NULL. */
+    GStrv columns; /* Trimmed, and distinct. */
     guint count;
     guint padded_count; /* The width of a row that ends in needless separators, as the head's rows do. */
     gboolean headless, verbatim;
@@ -44,6 +43,9 @@ typedef struct {
 TlCsvLayout *tl_csv_layout_new(TlText head, const TlCsvOptions *options, GError **error);
 void tl_csv_layout_free(TlCsvLayout *layout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlCsvLayout, tl_csv_layout_free)
+
+/* The second "x" becomes "x_2", and a nameless third column "column3". The caller frees the result. */
+GStrv tl_distinct_column_names(const TlText *given, guint count);
 
 /* The encoding to convert from: the given one, or that of head's byte-order mark. NULL for UTF-8. */
 const char *tl_text_encoding(TlText head, const char *given);

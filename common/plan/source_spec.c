@@ -1,5 +1,6 @@
 #include "common/plan/source_spec.h"
 
+#include "common/base/number.h"
 #include "common/codec/avro_reader.h"
 #include "common/model/pattern.h"
 #include "common/plan/fields.h"
@@ -15,6 +16,17 @@ tl_read_name(TlRead read)
     return read_names[read];
 }
 
+static char *
+argument_text(const json_t *argument)
+{
+    char digits[TL_NUMBER_TEXT_MAX];
+    if (json_is_real(argument))
+        return g_strndup(digits, (size_t)(tl_write_double(digits, json_real_value(argument)) - digits));
+    if (json_is_string(argument) || json_is_null(argument))
+        return g_strdup(json_string_value(argument));
+    return json_dumps(argument, JSON_ENCODE_ANY | JSON_COMPACT);
+}
+
 static void
 parse_arguments(TlSourceSpec *spec, TlSettings *settings)
 {
@@ -22,12 +34,8 @@ parse_arguments(TlSourceSpec *spec, TlSettings *settings)
     if (arguments != NULL && (spec->place != TL_FROM_QUERY || !json_is_array(arguments)))
         tl_settings_problem(settings, "arguments", "must be a list of the values for $1, $2 and so on in \"query\"");
     size_t i;
-    json_array_foreach (arguments, i, argument) {
-        char *json = json_dumps(argument, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
-        const char *text = json_is_string(argument) ? json_string_value(argument) : json;
-        g_ptr_array_add(spec->arguments, json_is_null(argument) ? NULL : g_strdup(text));
-        free(json);
-    }
+    json_array_foreach (arguments, i, argument)
+        g_ptr_array_add(spec->arguments, argument_text(argument));
 }
 
 static void
@@ -180,14 +188,29 @@ parse_aggregation(TlSourceSpec *spec, TlSettings *settings)
     spec->uncertain_is_bad = tl_settings_boolean(settings, "uncertain_is_bad", TRUE);
 }
 
-/* These pace reads from a live server. One pass over the source waits for nothing, so they are only checked. */
 static void
-check_pacing(TlSettings *settings)
+warn_of_no_effect(TlSettings *settings, const char *key, const char *why)
 {
-    tl_settings_integer(settings, "batch_size", 500, 1, G_MAXINT32);
-    tl_settings_duration(settings, "timeout", 0);
-    tl_settings_duration(settings, "bad_quality_delay", 0);
-    tl_settings_duration(settings, "batch_delay", 0);
+    g_autofree char *path = tl_settings_path(settings, key);
+    tl_problem_warn(settings->problems, path, "has no effect, and can be removed: %s", why);
+}
+
+static void
+parse_pacing(TlSourceSpec *spec, TlSettings *settings)
+{
+    static const char why[] =
+        "it governs the fetches from a \"table\" or \"query\", and files and topics are read in one pass";
+    spec->batch_size = (guint)tl_settings_integer(settings, "batch_size", 0, 1, G_MAXINT32);
+    spec->timeout = tl_settings_duration(settings, "timeout", 0);
+    spec->batch_delay = tl_settings_duration(settings, "batch_delay", 0);
+    if (spec->place >= TL_FROM_TABLE)
+        return;
+    if (spec->batch_size > 0)
+        warn_of_no_effect(settings, "batch_size", why);
+    if (spec->timeout > 0)
+        warn_of_no_effect(settings, "timeout", why);
+    if (spec->batch_delay > 0)
+        warn_of_no_effect(settings, "batch_delay", why);
 }
 
 static void
@@ -214,6 +237,7 @@ parse_read_options(TlSourceSpec *spec, TlSettings *settings)
 {
     guint read = 1U << spec->read, of_points = READS(RAW) | READS(AGGREGATED) | READS(CURRENT);
     guint of_properties = READS(PROPERTY_VALUES) | READS(ASSET_PROPERTIES);
+    guint of_newest = READS(CURRENT) | READS(PROPERTY_VALUES);
     if (read & (of_points | READS(ALARMS) | READS(TAGS)))
         spec->points = tl_selection_parse(settings, "points", TRUE);
     if (read & (of_points | READS(PROPERTY_VALUES)))
@@ -222,8 +246,12 @@ parse_read_options(TlSourceSpec *spec, TlSettings *settings)
         spec->asset_path = tl_selection_parse(settings, "asset_path", TRUE);
     if (read & of_properties)
         spec->property_filter = tl_selection_parse(settings, "property_filter", FALSE);
-    if (read & (READS(CURRENT) | READS(PROPERTY_VALUES)))
-        check_pacing(settings);
+    if ((read & of_newest) || spec->place >= TL_FROM_TABLE)
+        parse_pacing(spec, settings);
+    if ((read & of_newest) && tl_settings_duration(settings, "bad_quality_delay", 0) > 0)
+        warn_of_no_effect(
+            settings, "bad_quality_delay",
+            "a run reads its source as it stood at the start, so no good value can arrive while it waits");
     if (read & (READS(RECORDS) | READS(ALARMS)))
         parse_definition(spec, settings);
     if (read & READS(AGGREGATED))

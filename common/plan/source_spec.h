@@ -50,7 +50,7 @@ typedef struct TlSelection TlSelection;
 typedef struct {
     TlPlace place;
     const char *name;     /* The topic, path or glob, table, or query. */
-    const char *endpoint; /* Of a table or query. */
+    const char *endpoint; /* Of a table, a query or files; may be NULL for files. */
     TlRead read;
     TlWindow window;
     TlTime poll; /* 0 unless files are followed. */
@@ -62,6 +62,10 @@ typedef struct {
     const char *registry; /* The endpoint that knows Avro schemas by id, or NULL. */
     GPtrArray *schemas;   /* The text of each Avro schema that the task gives. */
     GArray *definition;   /* TlColumn: the types of records' columns. */
+
+    /* How a table or query is fetched. Each is 0 for no limit or pause. */
+    guint batch_size;
+    TlTime timeout, batch_delay;
 
     /* The options of the reads. A selection that was not given takes everything. */
     TlSelection *points, *asset_path, *property_filter, *fault_name;

@@ -3,6 +3,8 @@
 #include "common/io/postgres.h"
 #include "common/source/place.h"
 
+#define QUERY_CANCELED "57014"
+
 enum {
     FIRST_FETCH = 16,
     FETCH_MAX = 16384
@@ -29,16 +31,35 @@ explain(const TlSourceSpec *source, GError **error)
     return FALSE;
 }
 
+/* Sent with its arguments apart, the text can hold only one statement. arguments may be NULL. */
+static PGresult *
+run_statement(PGconn *connection, const TlSourceSpec *source, const char *sql, const GPtrArray *arguments,
+              GError **error)
+{
+    g_autoptr(PGresult) result =
+        PQexecParams(connection, sql, arguments != NULL ? (int)arguments->len : 0, NULL,
+                     arguments != NULL ? (const char *const *)arguments->pdata : NULL, NULL, NULL, 0);
+    if (tl_postgres_check(connection, result, error))
+        return g_steal_pointer(&result);
+    if (source->timeout > 0 && tl_postgres_state_is(result, QUERY_CANCELED))
+        g_prefix_error(error, "it was cancelled; if it needs longer, raise the source's \"timeout\": ");
+    return NULL;
+}
+
 static gboolean
 take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
 {
     Database *database = (Database *)place;
     if (database->done)
         return TRUE;
-    g_autofree char *sql = g_strdup_printf("FETCH %u FROM tagloom_source", database->fetch);
-    PGresult *result = piece->held = tl_postgres_query(database->connection, sql, NULL, error);
+    const TlSourceSpec *source = place->plan->source;
+    if (place->taken > 0 && source->batch_delay > 0)
+        g_usleep((gulong)source->batch_delay);
+    guint wanted = source->batch_size > 0 ? MIN(database->fetch, source->batch_size) : database->fetch;
+    g_autofree char *sql = g_strdup_printf("FETCH %u FROM tagloom_source", wanted);
+    PGresult *result = piece->held = run_statement(database->connection, source, sql, NULL, error);
     if (result == NULL)
-        return explain(place->plan->source, error);
+        return explain(source, error);
     piece->release = (GDestroyNotify)PQclear;
     if (PQnfields(result) > TL_COLUMNS_MAX)
         return tl_fail(error, TL_ERROR_INVALID,
@@ -46,7 +67,7 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
     guint rows = (guint)PQntuples(result);
     piece->line = place->taken + 1;
     place->taken += rows;
-    database->done = rows < database->fetch;
+    database->done = rows < wanted;
     database->fetch = (guint)CLAMP((guint64)rows * TL_PIECE_BYTES / PQresultMemorySize(result), 1, FETCH_MAX);
     *found = rows > 0;
     return TRUE;
@@ -77,13 +98,13 @@ decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlD
 {
     const TlSourceSpec *source = place->plan->source;
     const PGresult *result = piece->held;
-    const char *names[TL_COLUMNS_MAX + 1] = {0};
     TlType types[TL_COLUMNS_MAX];
     TlText cells[TL_COLUMNS_MAX];
     for (int i = 0; i < PQnfields(result); i++) {
-        names[i] = PQfname(result, i);
+        cells[i] = tl_text(PQfname(result, i));
         types[i] = tl_postgres_type(PQftype(result, i));
     }
+    g_auto(GStrv) names = tl_distinct_column_names(cells, (guint)PQnfields(result));
     /* The archive keeps a reading's value in one of two columns. */
     int value = PQfnumber(result, "value"), text = PQfnumber(result, "text_value");
     gboolean archive = value >= 0 && text >= 0 && tl_read_takes_readings(source->read) && !source->fields->wide;
@@ -91,7 +112,8 @@ decode(TlPlaceReader *place, const TlPiece *piece, TlDecoder *decoder, const TlD
 
     const char *name = source->place == TL_FROM_TABLE ? source->name : "query";
     tl_decoder_set_stream(decoder, &(TlStream){.name = name, .stem = name});
-    TlTableWalk *walk = tl_decoder_walk_table(decoder, &(TlTable){names, (guint)PQnfields(result), NULL, types}, error);
+    TlTableWalk *walk = tl_decoder_walk_table(
+        decoder, &(TlTable){(const char *const *)names, (guint)PQnfields(result), NULL, types}, error);
     if (walk == NULL)
         return explain(source, error);
     for (int row = 0; row < PQntuples(result); row++) {
@@ -137,23 +159,27 @@ append_select(GString *sql, PGconn *connection, const char *name, GError **error
 }
 
 static gboolean
+begin(PGconn *connection, const TlSourceSpec *source, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new(
+        "BEGIN READ ONLY; SET LOCAL DateStyle = 'ISO'; SET LOCAL TimeZone = 'UTC'; SET LOCAL extra_float_digits = 3; "
+        "SET LOCAL synchronize_seqscans = off; SET LOCAL cursor_tuple_fraction = 1");
+    if (source->timeout > 0)
+        g_string_append_printf(sql, "; SET LOCAL statement_timeout = %d",
+                               (int)CLAMP(source->timeout / TL_MILLISECOND, 1, G_MAXINT32));
+    return tl_postgres_execute(connection, sql->str, error);
+}
+
+static gboolean
 declare_cursor(PGconn *connection, const TlSourceSpec *source, GError **error)
 {
     g_autoptr(GString) sql = g_string_new("DECLARE tagloom_source NO SCROLL CURSOR FOR ");
-    if (!tl_postgres_execute(
-            connection,
-            "BEGIN READ ONLY; SET LOCAL DateStyle = 'ISO'; SET LOCAL TimeZone = 'UTC'; SET LOCAL "
-            "extra_float_digits = 3; SET LOCAL synchronize_seqscans = off; SET LOCAL cursor_tuple_fraction = 1",
-            error))
-        return FALSE;
     if (source->place == TL_FROM_QUERY)
         g_string_append(sql, source->name);
     else if (!append_select(sql, connection, source->name, error))
         return FALSE;
-    /* Sent with its arguments apart, the text can hold only one statement. */
-    g_autoptr(PGresult) result = PQexecParams(connection, sql->str, (int)source->arguments->len, NULL,
-                                              (const char *const *)source->arguments->pdata, NULL, NULL, 0);
-    return tl_postgres_check(connection, result, error);
+    g_autoptr(PGresult) result = run_statement(connection, source, sql->str, source->arguments, error);
+    return result != NULL;
 }
 
 TlPlaceReader *
@@ -169,7 +195,8 @@ tl_database_open(const TlPlan *plan, const TlConfig *config, GError **error)
         return NULL;
     }
     g_autoptr(PGconn) connection = tl_postgres_connect(endpoint, error);
-    if (connection == NULL || !declare_cursor(connection, plan->source, error)) {
+    if (connection == NULL || !begin(connection, plan->source, error) ||
+        !declare_cursor(connection, plan->source, error)) {
         explain(plan->source, error);
         return NULL;
     }

@@ -97,3 +97,17 @@ def test_neither_threads_nor_spilling_change_the_rows(tagloom, source):
     alone = read(tagloom, source, readings, {"TAGLOOM_THREADS": 1})
     assert len({row[0] for row in alone}) == 98
     assert read(tagloom, source, readings, {"TAGLOOM_THREADS": 4, "TAGLOOM_MEMORY": 100000}) == alone
+
+
+def test_check_names_the_settings_that_have_no_effect(tagloom):
+    def warned_of(source):
+        (tagloom.folder / "task.json").write_text(json.dumps({"name": "t", "source": source}))
+        warnings = json.loads(tagloom("check", "task.json", "--json", status=0).stdout)["warnings"]
+        return {warning["path"] for warning in warnings if "has no effect" in warning["message"]}
+
+    settings = {"batch_size": 1, "timeout": "1ms", "batch_delay": "1h", "bad_quality_delay": "1h"}
+    current = {"read": "current"}
+    assert read(tagloom, current | settings) == read(tagloom, current)
+    assert warned_of(current | settings | {"file": "r.jsonl"}) == {f"source.{key}" for key in settings}
+    assert warned_of(current | settings | {"table": "archive"}) == {"source.bad_quality_delay"}
+    assert warned_of(current | {"topic": "t", "batch_delay": 0, "bad_quality_delay": 0}) == set()

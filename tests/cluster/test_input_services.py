@@ -3,6 +3,9 @@
 import io
 import json
 import time
+import uuid
+from collections import Counter
+from itertools import pairwise
 
 import fastavro
 import pytest
@@ -169,6 +172,27 @@ def test_a_query_binds_its_arguments_and_only_reads(sources, postgres):
     postgres.query("create sequence counter")
     assert "read-only" in sources.read({"query": "select nextval('counter')"}, status=1).messages
     assert "multiple commands" in sources.read({"query": "select 1; commit; drop sequence counter"}, status=1).messages
+
+
+def test_a_query_loses_no_digit_and_no_column(sources, postgres):
+    source = {"query": "select $1::float8 as n, $2::numeric::text as n", "arguments": [0.1 + 0.2, 0.1]}
+    assert sources.read(source, status=0).rows == [{"n": 0.1 + 0.2, "n_2": "0.1"}]
+
+
+def test_fetches_follow_batch_size_and_batch_delay(sources, postgres):
+    # Each row's value is the time at which its fetch began.
+    query = f"""select 'T' || n as tag, {START} as time, extract(epoch from statement_timestamp()) as value
+        from generate_series(1, 10) n"""
+    rows = sources.read({"query": query, "read": "current", "batch_size": 4, "batch_delay": "100ms"}, status=0).rows
+    fetches = sorted(Counter(row["Value"] for row in rows).items())
+    assert [size for _, size in fetches] == [4, 4, 2]
+    assert all(later - earlier > 0.09 for (earlier, _), (later, _) in pairwise(fetches))
+
+
+def test_a_fetch_that_outlasts_timeout_fails_the_run(sources, postgres):
+    outcome = sources.read({"query": "select pg_sleep(60)", "timeout": "300ms"}, status=1)
+    assert (outcome.rows, 'raise the source\'s "timeout"' in outcome.messages) == ([], True)
+    assert sources.read({"query": "select 1 as n", "timeout": "1000d"}, status=0).rows == [{"n": 1}]
 
 
 def test_the_archive_reads_back_as_readings(sources, postgres):
