@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 #include "common/base/error.h"
-#include "common/codec/avro_reader.h"
+#include "common/codec/varint.h"
 
 enum {
     MAGIC_SIZE = 4,
@@ -22,7 +22,7 @@ static gboolean
 read_bytes(TlText *data, TlText *bytes)
 {
     gint64 length;
-    if (!tl_avro_read_long(data, &length) || length < 0 || (guint64)length > data->length)
+    if (!tl_varint_read_signed(data, &length) || length < 0 || (guint64)length > data->length)
         return FALSE;
     *bytes = (TlText){data->data, (size_t)length};
     advance(data, bytes->length);
@@ -38,10 +38,10 @@ tl_avro_is_container(TlText head)
 static gboolean
 read_metadata(TlText *data, TlText *schema, TlText *codec)
 {
-    for (gint64 count, size; tl_avro_read_long(data, &count);) {
+    for (gint64 count, size; tl_varint_read_signed(data, &count);) {
         if (count == 0)
             return TRUE;
-        if (count < 0 && !tl_avro_read_long(data, &size))
+        if (count < 0 && !tl_varint_read_signed(data, &size))
             return FALSE;
         for (; count != 0; count += count < 0 ? 1 : -1) {
             TlText key, value;
@@ -83,20 +83,21 @@ tl_avro_next_block(const TlAvroHeader *header, TlText *data, TlAvroBlock *block)
 {
     TlText rest = *data;
     gint64 size;
-    if (!tl_avro_read_long(&rest, &block->count) || !tl_avro_read_long(&rest, &size)) {
-        if (data->length < TL_AVRO_SYNC_SIZE)
-            return TL_AVRO_BLOCK_PARTIAL;
-    } else if (block->count >= 0 && size >= 0 && size <= TL_AVRO_BLOCK_MAX) {
-        if ((size_t)size + TL_AVRO_SYNC_SIZE > rest.length)
-            return TL_AVRO_BLOCK_PARTIAL;
-        if (memcmp(rest.data + size, header->sync, TL_AVRO_SYNC_SIZE) == 0) {
+    gboolean may_go_on = data->length < TL_AVRO_SYNC_SIZE;
+    if (tl_varint_read_signed(&rest, &block->count) && tl_varint_read_signed(&rest, &size)) {
+        gboolean plausible = block->count >= 0 && size >= 0 && size <= TL_AVRO_BLOCK_MAX;
+        may_go_on = plausible && (size_t)size + TL_AVRO_SYNC_SIZE > rest.length;
+        if (plausible && !may_go_on && memcmp(rest.data + size, header->sync, TL_AVRO_SYNC_SIZE) == 0) {
             block->data = (TlText){rest.data, (size_t)size};
             advance(&rest, (size_t)size + TL_AVRO_SYNC_SIZE);
             *data = rest;
             return TL_AVRO_BLOCK_WHOLE;
         }
     }
+    /* A marker before the end that the block claims shows that its size is damaged. */
     const char *sync = memmem(data->data, data->length, header->sync, TL_AVRO_SYNC_SIZE);
+    if (sync == NULL && may_go_on)
+        return TL_AVRO_BLOCK_PARTIAL;
     advance(data, sync != NULL ? (size_t)(sync - data->data) + TL_AVRO_SYNC_SIZE : data->length);
     return TL_AVRO_BLOCK_DAMAGED;
 }

@@ -155,14 +155,20 @@ append_decimal(GString *out, const guchar *bytes, size_t size, int scale)
         g_string_append_printf(out, "e-%d", scale);
 }
 
+void
+tl_avro_append_uuid(GString *out, const guchar *bytes)
+{
+    for (size_t i = 0; i < UUID_BYTES; i++)
+        g_string_append_printf(out, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
+}
+
 static void
 append_bytes(GString *out, const TlAvroType *type, const guchar *bytes, size_t size)
 {
     if (type->meaning == TL_AVRO_DECIMAL && size > 0 && size <= DECIMAL_BYTES_MAX) {
         append_decimal(out, bytes, size, type->scale);
     } else if (type->meaning == TL_AVRO_UUID && size == UUID_BYTES) {
-        for (size_t i = 0; i < size; i++)
-            g_string_append_printf(out, "%s%02x", i == 0 ? "\"" : i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", bytes[i]);
+        tl_avro_append_uuid(g_string_append_c(out, '"'), bytes);
         g_string_append_c(out, '"');
     } else {
         g_autofree char *encoded = g_base64_encode(bytes, size);
@@ -285,4 +291,10 @@ tl_avro_read(TlAvroSchema *schema, TlText *data, GString *out, GError **error)
     }
     *data = (TlText){data->data + size, data->length - (size_t)size};
     return TRUE;
+}
+
+gboolean
+tl_avro_fits(const TlAvroSchema *schema, TlText data)
+{
+    return tl_avro_type_measure(schema->type, data) == (gssize)data.length;
 }

@@ -23,5 +23,8 @@ const GArray *tl_avro_schema_columns(const TlAvroSchema *schema);
 /* Appends the datum at the start of *data, and moves past it. On TL_ERROR_DATA, out and data are as they were. */
 gboolean tl_avro_read(TlAvroSchema *schema, TlText *data, GString *out, GError **error);
 
-/* Takes a long from the start of *data. FALSE if it is cut short or too long. */
-gboolean tl_avro_read_long(TlText *data, gint64 *number);
+/* Whether data is one sound datum, with nothing after it. */
+gboolean tl_avro_fits(const TlAvroSchema *schema, TlText data);
+
+/* Sixteen bytes in the usual groups of hexadecimal digits. */
+void tl_avro_append_uuid(GString *out, const guchar *bytes);

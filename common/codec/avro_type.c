@@ -1,9 +1,9 @@
 #include "common/codec/avro_type.h"
 
 #include "common/base/error.h"
-#include "common/codec/avro_reader.h"
 #include "common/codec/json_reader.h"
 #include "common/codec/json_writer.h"
+#include "common/codec/varint.h"
 
 enum {
     FIXED_MAX = 4096,
@@ -252,21 +252,6 @@ tl_avro_type_canonical(const TlAvroType *type, gboolean numbered)
     return g_string_free(writer.out, FALSE);
 }
 
-gboolean
-tl_avro_read_long(TlText *data, gint64 *number)
-{
-    guint64 bits = 0;
-    for (size_t i = 0; i < MIN(data->length, 10); i++) {
-        bits |= (guint64)(data->data[i] & 0x7f) << (7 * i);
-        if ((data->data[i] & 0x80) == 0) {
-            *number = (gint64)((bits >> 1) ^ -(bits & 1));
-            *data = (TlText){data->data + i + 1, data->length - i - 1};
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
 typedef struct {
     const char *start;
     TlText rest;
@@ -287,7 +272,7 @@ skip(Measure *datum, gint64 size)
 static gboolean
 take_number(Measure *datum, gint64 least, gint64 most, gint64 *number)
 {
-    return tl_avro_read_long(&datum->rest, number) && *number >= least && *number <= most;
+    return tl_varint_read_signed(&datum->rest, number) && *number >= least && *number <= most;
 }
 
 static gboolean
@@ -322,7 +307,7 @@ measure(Measure *datum, const TlAvroType *type, guint depth)
     case TL_AVRO_TYPE_INT:
         return take_number(datum, G_MININT32, G_MAXINT32, &number);
     case TL_AVRO_TYPE_LONG:
-        return tl_avro_read_long(&datum->rest, &number);
+        return tl_varint_read_signed(&datum->rest, &number);
     case TL_AVRO_TYPE_FLOAT:
         return skip(datum, sizeof(float));
     case TL_AVRO_TYPE_DOUBLE:

@@ -230,7 +230,7 @@ read_groups(TlText footer, TlParquetTail *tail)
     int field = FILE_SCHEMA;
     TlThriftType type;
     if (!tl_thrift_read_field(&footer, &field, &type) || field != FILE_ROWS || type != TL_THRIFT_I64 ||
-        !tl_thrift_read_integer(&footer, &tail->rows) || (guint64)tail->rows > G_MAXINT64 / 2 ||
+        !tl_varint_read_signed(&footer, &tail->rows) || (guint64)tail->rows > G_MAXINT64 / 2 ||
         !tl_thrift_read_field(&footer, &field, &type) || field != FILE_GROUPS || type != TL_THRIFT_LIST ||
         !tl_thrift_read_list(&footer, &type, &tail->group_count))
         return FALSE;

@@ -89,28 +89,6 @@ read_byte(TlText *input, guchar *byte)
     return advance(input, 1);
 }
 
-static gboolean
-read_varint(TlText *input, guint64 *number)
-{
-    guchar byte;
-    *number = 0;
-    for (int shift = 0; shift < 64 && read_byte(input, &byte); shift += 7) {
-        *number |= (guint64)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-gboolean
-tl_thrift_read_integer(TlText *input, gint64 *number)
-{
-    guint64 zigzag;
-    gboolean read = read_varint(input, &zigzag);
-    *number = (gint64)((zigzag >> 1) ^ -(zigzag & 1));
-    return read;
-}
-
 gboolean
 tl_thrift_read_field(TlText *input, int *field, TlThriftType *type)
 {
@@ -119,7 +97,7 @@ tl_thrift_read_field(TlText *input, int *field, TlThriftType *type)
         return FALSE;
     *type = byte & 15;
     gint64 number = *field + (byte >> 4);
-    if (*type != TL_THRIFT_STOP && byte >> 4 == 0 && !tl_thrift_read_integer(input, &number))
+    if (*type != TL_THRIFT_STOP && byte >> 4 == 0 && !tl_varint_read_signed(input, &number))
         return FALSE;
     *field = (gint16)number;
     return TRUE;
@@ -133,7 +111,7 @@ tl_thrift_read_list(TlText *input, TlThriftType *type, guint64 *count)
         return FALSE;
     *type = byte & 15;
     *count = byte >> 4;
-    return *count <= SHORT_LIST_MAX || read_varint(input, count);
+    return *count <= SHORT_LIST_MAX || tl_varint_read(input, count);
 }
 
 static gboolean
@@ -149,11 +127,11 @@ skip(TlText *input, TlThriftType type, int depth)
     case TL_THRIFT_I16:
     case TL_THRIFT_I32:
     case TL_THRIFT_I64:
-        return read_varint(input, &count);
+        return tl_varint_read(input, &count);
     case TL_THRIFT_DOUBLE:
         return advance(input, sizeof(double));
     case TL_THRIFT_BINARY:
-        return read_varint(input, &count) && advance(input, count);
+        return tl_varint_read(input, &count) && advance(input, count);
     case TL_THRIFT_LIST:
         if (!tl_thrift_read_list(input, &type, &count))
             return FALSE;

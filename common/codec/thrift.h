@@ -36,6 +36,5 @@ void tl_thrift_end(TlThrift *thrift);
 
 /* Each reader moves input past what it read, and is FALSE if that is malformed. */
 gboolean tl_thrift_read_field(TlText *input, int *field, TlThriftType *type); /* *field holds the last one, or 0. */
-gboolean tl_thrift_read_integer(TlText *input, gint64 *number);
 gboolean tl_thrift_read_list(TlText *input, TlThriftType *type, guint64 *count);
 gboolean tl_thrift_skip(TlText *input, TlThriftType type);

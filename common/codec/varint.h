@@ -33,3 +33,27 @@ tl_varint_append_signed(GString *out, gint64 number)
 {
     tl_varint_append(out, tl_zigzag(number));
 }
+
+/* Each takes a number from the start of *data. FALSE, with *data as it was, if that is cut short or too long. */
+static inline gboolean
+tl_varint_read(TlText *data, guint64 *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < MIN(data->length, TL_VARINT_MAX); i++) {
+        *number |= (guint64)(data->data[i] & 0x7f) << (7 * i);
+        if ((data->data[i] & 0x80) == 0) {
+            *data = (TlText){data->data + i + 1, data->length - i - 1};
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static inline gboolean
+tl_varint_read_signed(TlText *data, gint64 *number)
+{
+    guint64 zigzag;
+    gboolean read = tl_varint_read(data, &zigzag);
+    *number = (gint64)((zigzag >> 1) ^ -(zigzag & 1));
+    return read;
+}

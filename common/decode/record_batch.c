@@ -13,6 +13,7 @@ typedef struct {
     TlValue *cells;
     size_t count, capacity;
     TlType type;
+    gboolean declared; /* The source's format gives it that type, so a time is ISO 8601 whatever "time_format" says. */
 } Column;
 
 struct TlRecordBatch {
@@ -86,8 +87,8 @@ find_column(TlRecordBatch *batch, TlText name)
     if (number == batch->columns->len) {
         const TlDecoding *decoding = batch->decoding;
         TlType declared = type_among(batch->declared, name, decoding->layout != NULL ? TL_STRING : TL_NULL);
-        g_array_append_val(batch->columns,
-                           ((Column){.type = type_among(decoding->plan->source->definition, name, declared)}));
+        TlType type = type_among(decoding->plan->source->definition, name, declared);
+        g_array_append_val(batch->columns, ((Column){.type = type, .declared = type == declared}));
     }
     batch->next_column = number + 1;
     return &g_array_index(batch->columns, Column, number);
@@ -147,11 +148,11 @@ convert_time(TlRecordBatch *batch, TlValue *value, TlType type)
 }
 
 static const char *
-convert(TlRecordBatch *batch, TlValue *value, TlType type)
+convert(TlRecordBatch *batch, TlValue *value, const Column *column)
 {
     const TlDecoding *decoding = batch->decoding;
-    gboolean blank = value->type == TL_STRING && value->length == 0;
-    if ((type == TL_TIMESTAMP || type == TL_DATE) && !blank)
+    TlType type = column->type;
+    if (tl_type_is_time(type) && (value->type != TL_STRING || (value->length > 0 && !column->declared)))
         return convert_time(batch, value, type);
     TlValue converted = *value;
     if (decoding->stream.survey != NULL)
@@ -183,7 +184,7 @@ tl_record_batch_set(TlRecordBatch *batch, TlText name, TlValue value)
     if (tl_decoding_is_missing(batch->decoding, value))
         value = TL_NULL_VALUE;
     gboolean fits = column->type == TL_NULL || column->type == value.type || tl_is_null(value);
-    const char *problem = fits ? NULL : convert(batch, &value, column->type);
+    const char *problem = fits ? NULL : convert(batch, &value, column);
     if (problem != NULL) {
         g_autofree char *excerpt = tl_value_excerpt(value);
         batch->rejected = TRUE;

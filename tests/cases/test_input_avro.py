@@ -85,3 +85,18 @@ def test_a_claimed_length_is_not_believed(sources):
 def test_what_cannot_be_read_is_named(sources):
     assert '"bzip2"' in sources.records("r.avro", container(READING, [], codec="bzip2")).messages
     assert "not an Avro container" in sources.records("r.avro", "a,b\n").messages
+
+
+def test_a_damaged_size_leaves_the_later_blocks(sources):
+    readings = [{"tag": tag, "time": START, "value": 1.0} for tag in "ABC"]
+    header, *blocks = container(READING, readings, sync_interval=1).split(SYNC)
+    blocks[0] = blocks[0][:1] + b"\xfe\x7f" + blocks[0][2:]
+    outcome = sources.raw("r.avro", SYNC.join([header, *blocks]))
+    assert ([reading[0] for reading in outcome.readings], outcome.reasons) == (["B", "C"], [("r.avro:1", "bad_avro")])
+
+
+def test_time_format_leaves_typed_times_alone(sources):
+    schema = record(at=logical("long", "timestamp-millis"), day=logical("int", "date"), typed="string")
+    content = container(schema, [{"at": START, "day": date(2026, 1, 2), "typed": "03|01|2026"}])
+    outcome = sources.records("r.avro", content, definition={"typed": "date"}, time_format="dd|MM|yyyy")
+    assert outcome.rows == [{"at": MIDNIGHT, "day": "2026-01-02", "typed": "2026-01-03"}]
