@@ -182,8 +182,7 @@ tl_csv_convert(const TlCsvLayout *layout, TlText cell, TlType type, const TlZone
         *value = TL_NULL_VALUE;
         return TRUE;
     }
-    gboolean numeric = type == TL_INT32 || type == TL_INT64 || type == TL_FLOAT || type == TL_DOUBLE;
-    if (numeric && !tl_csv_number(layout, cell, value))
+    if (tl_type_is_number(type) && !tl_csv_number(layout, cell, value))
         return FALSE;
     return tl_value_convert(value, type, zone, arena);
 }

@@ -10,8 +10,7 @@
 
 enum {
     HELD_MAX = 256,
-    HELD_BYTES_MAX = 1 << 17,
-    OVERSIZE_KEPT = 4096
+    HELD_BYTES_MAX = 1 << 17
 };
 
 struct TlDecoder {
@@ -153,7 +152,7 @@ admit(TlDecoder *decoder, const TlOrigin *origin)
     if (G_LIKELY(origin->original.length <= TL_MESSAGE_MAX))
         return origin->original.length > 0;
     TlOrigin start = *origin;
-    start.original.length = OVERSIZE_KEPT;
+    start.original.length = TL_OVERSIZE_KEPT;
     tl_decoder_reject(decoder, &start, "too_large", "the message is larger than the limit of 16 MiB: split it");
     return FALSE;
 }

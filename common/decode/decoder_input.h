@@ -4,6 +4,11 @@
 #include "common/codec/avro_reader.h"
 #include "common/decode/table_walk.h"
 
+/* How much of a message that is past the limit its reject keeps. */
+enum {
+    TL_OVERSIZE_KEPT = 4096
+};
+
 /* What the input that follows is part of; at first, the source's topic. Flush before changing it. Borrows its texts. */
 void tl_decoder_set_stream(TlDecoder *decoder, const TlStream *stream);
 

@@ -19,7 +19,7 @@ enum {
 
 struct TlServer {
     TlServerOptions options;
-    TlOrigins *origins;
+    TlServerOrigins *origins;
     char *url, *certificate, *key;
     struct MHD_Daemon *daemon;
     GThread *watchdog;
@@ -168,8 +168,8 @@ admit(TlServer *server, Exchange *exchange)
 {
     TlRequest *request = &exchange->request;
     g_autoptr(GError) error = NULL;
-    if (!tl_origins_allow(server->origins, tl_request_header(request, "Host"), tl_request_header(request, "Origin"),
-                          &error)) {
+    if (!tl_server_origins_allow(server->origins, tl_request_header(request, "Host"),
+                                 tl_request_header(request, "Origin"), &error)) {
         tl_respond_error(request, MHD_HTTP_FORBIDDEN, "%s", error->message);
         return;
     }
@@ -297,7 +297,7 @@ listen_on(TlServer *server, GError **error)
                 options->address);
         return -1;
     }
-    server->origins = tl_origins_new(options->config, host, loopback);
+    server->origins = tl_server_origins_new(options->config, host, loopback);
 
     struct sockaddr_storage native;
     socklen_t size = (socklen_t)g_socket_address_get_native_size(address);
@@ -378,7 +378,7 @@ tl_server_stop(TlServer *server)
         g_thread_join(server->watchdog);
         MHD_stop_daemon(server->daemon);
     }
-    g_clear_pointer(&server->origins, tl_origins_free);
+    g_clear_pointer(&server->origins, tl_server_origins_free);
     g_hash_table_unref(server->clients);
     g_free(server->url);
     g_free(server->certificate);

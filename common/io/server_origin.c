@@ -4,22 +4,22 @@
 
 #include "common/base/error.h"
 
-struct TlOrigins {
+struct TlServerOrigins {
     GHashTable *names; /* In lower case. */
     gboolean loopback;
 };
 
 static void
-add_name(TlOrigins *origins, const char *name)
+add_name(TlServerOrigins *origins, const char *name)
 {
     if (name != NULL)
         g_hash_table_add(origins->names, g_ascii_strdown(name, -1));
 }
 
-TlOrigins *
-tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback)
+TlServerOrigins *
+tl_server_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback)
 {
-    TlOrigins *origins = g_new0(TlOrigins, 1);
+    TlServerOrigins *origins = g_new0(TlServerOrigins, 1);
     origins->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     origins->loopback = loopback;
     add_name(origins, "localhost");
@@ -36,14 +36,14 @@ tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopbac
 }
 
 void
-tl_origins_free(TlOrigins *origins)
+tl_server_origins_free(TlServerOrigins *origins)
 {
     g_hash_table_unref(origins->names);
     g_free(origins);
 }
 
 static gboolean
-is_own(const TlOrigins *origins, const char *host)
+is_own(const TlServerOrigins *origins, const char *host)
 {
     g_autoptr(GSocketConnectable) parsed = g_network_address_parse(host, 0, NULL);
     if (parsed == NULL)
@@ -56,7 +56,7 @@ is_own(const TlOrigins *origins, const char *host)
 }
 
 gboolean
-tl_origins_allow(const TlOrigins *origins, const char *host, const char *origin, GError **error)
+tl_server_origins_allow(const TlServerOrigins *origins, const char *host, const char *origin, GError **error)
 {
     if (host == NULL || !is_own(origins, host))
         return tl_fail(error, TL_ERROR_INVALID,

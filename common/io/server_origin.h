@@ -3,12 +3,12 @@
 
 #include "common/io/config.h"
 
-typedef struct TlOrigins TlOrigins;
+typedef struct TlServerOrigins TlServerOrigins;
 
 /* The server's own names are localhost, the host that it listens on, those of config->urls, and config->hosts. Beyond
  * loopback, so are the machine's name and any IP address, since only a name can be rebound. */
-TlOrigins *tl_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback);
-void tl_origins_free(TlOrigins *origins);
+TlServerOrigins *tl_server_origins_new(const TlConfig *config, const char *listen_host, gboolean loopback);
+void tl_server_origins_free(TlServerOrigins *origins);
 
 /* host and origin are the request's headers, or NULL. */
-gboolean tl_origins_allow(const TlOrigins *origins, const char *host, const char *origin, GError **error);
+gboolean tl_server_origins_allow(const TlServerOrigins *origins, const char *host, const char *origin, GError **error);

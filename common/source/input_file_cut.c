@@ -4,8 +4,7 @@
 
 /* A piece grows to this to hold one message and its line ending. */
 enum {
-    PIECE_MAX = TL_MESSAGE_MAX + TL_PIECE_BYTES,
-    OVERSIZE_KEPT = 4096
+    PIECE_MAX = TL_MESSAGE_MAX + TL_PIECE_BYTES
 };
 
 typedef struct {
@@ -121,7 +120,7 @@ cut_whole(const TlInputFile *file, TlFileCut *cut, TlPiece *piece, gboolean at_e
 static gboolean
 skip_oversize(const TlInputFile *file, TlFileCut *cut, TlPiece *piece, GError **error)
 {
-    g_string_truncate(piece->bytes, OVERSIZE_KEPT);
+    g_string_truncate(piece->bytes, TL_OVERSIZE_KEPT);
     piece->reason = "too_large";
     piece->why = "the message is larger than the limit of 16 MiB: split it, or save it as JSON Lines or as one array";
     g_autoptr(GString) more = g_string_new(NULL);
