@@ -14,6 +14,7 @@ gboolean tl_kafka_create_topics(TlKafka *kafka, const TlKafkaTopic *topics, size
 
 /* names is NULL-terminated. One that does not exist is no error; a group that still has members is transient. */
 gboolean tl_kafka_delete_topics(TlKafka *kafka, const char *const *names, GError **error);
+/* In an outage its request outlives the call, and older libraries abort when that expires: free the client soon. */
 gboolean tl_kafka_delete_groups(TlKafka *kafka, const char *const *names, GError **error);
 
 /* A topic's setting, such as "cleanup.policy", which the caller frees; empty if it has none. */
