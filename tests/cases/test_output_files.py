@@ -216,6 +216,7 @@ def test_s3_failures_name_the_cause_and_no_secret(bucket, closed_port):
         ({"endpoint": "postgres", "table": "t"}, "output.table", "mapping.name"),
         ({"endpoint": "file"}, "output.endpoint", "files"),
         ({"endpoint": "kafka", "format": "avro", "registry": "files"}, "output.registry", "type registry"),
+        ({"every_reading": True}, "output.every_reading", '"raw"'),
         ({"delimiter": "."}, "output.delimiter", "tab"),
         ({"newline": "NL"}, "output.newline", "CRLF"),
         ({"ingest": "custom"}, "output.statement", "SQL"),

@@ -239,3 +239,65 @@ def test_merged_keys_outlast_new_partitions_and_versions_and_nothing_is_rejected
     cluster.wait("rows")
     assert last_by_key(postgres.query("select * from rows")) == source.rows()
     assert cluster.run("rejects", "rows").stdout.count("not json") == 1
+
+
+POINT = {"value": "[PointName]", "key": True}
+WHEN = {"value": "[Timestamp]", "key": True}
+GOOD = [{"filter": "[Quality] = 'good'"}]
+
+
+def raw_task(cluster, topic, name="t", **changes):
+    source = {"topic": topic, "read": "raw", "value_type": "double"}
+    task = {"name": name, "source": source, "output": {"endpoint": "postgres"}} | changes
+    return Tasks(cluster.program).file(f"{name}.json", task)
+
+
+def test_a_raw_read_that_could_differ_from_a_run_is_refused(cluster, kafka, postgres, tmp_path):
+    config = {"endpoints": {"out": {"type": "files", "root": str(tmp_path / "out")}}}
+    cluster.env["TAGLOOM_CONFIG"] = str(tmp_path / Tasks(cluster.program).file("config.json", config))
+    cluster.start(workers=0)
+    topic = kafka.create()
+    Tasks(cluster.program).file("states.csv", "Code,State\n1,on\n")
+    day = {"value": "[Timestamp.Format=yyyy-MM-dd]", "key": True}
+    for cause, changes in [
+        ("take the place", {"output": {"endpoint": "out"}}),
+        ("take the place", {"output": {"endpoint": "postgres", "mode": "insert"}}),
+        ("take the place", {"output": {"endpoint": "postgres", "mode": "keep_existing"}}),
+        ("take the place", {"mapping": columns(v="[Value]"), "output": {"endpoint": "kafka"}}),
+        ("told apart", {"mapping": columns(point=POINT, v="[Value]")}),
+        ("told apart", {"mapping": columns(point=POINT, day=day, v="[Value]")}),
+        ("told apart", {"mapping": {"name": "[Quality]"}}),
+        ("could drop", {"steps": GOOD}),
+        ("could drop", {"steps": [{"lookup": "states.csv", "keys": {"Code": "[Value]"}, "on_miss": "drop"}]}),
+    ]:
+        refusal = cluster.run("apply", raw_task(cluster, topic, **changes), status=2).stderr
+        assert cause in refusal and "every_reading" in refusal
+    cluster.run("apply", raw_task(cluster, topic))
+    assert "could drop" in cluster.run("apply", raw_task(cluster, topic, steps=GOOD), status=2).stderr
+
+
+def test_a_raw_read_that_is_taken_ends_as_a_run_unless_it_asks_for_every_reading(cluster, kafka, postgres):
+    cluster.start(workers=1)
+    topic = kafka.create()
+    readings = [("a", 2, 1), ("a", 1, 2), ("b", 1, 3), ("a", 2, 4), ("b", 1, "off"), ("A", 1, 5), ("c", 1, 6)]
+    kafka.produce(topic, [{"tag": tag, "time": START + time, "value": value} for tag, time, value in readings])
+    doubled = [{"filter": "[PointName] != 'c'"}, {"add_column": "y", "expression": "[Value] * 2"}]
+    alike = {
+        "whole": {},
+        "marked": {"steps": doubled, "mapping": columns(point=POINT, at=WHEN, y="[y]")},
+    }
+    for name, changes in alike.items():
+        cluster.run("apply", raw_task(cluster, topic, name, **changes))
+        cluster.run("run", raw_task(cluster, topic, f"{name}_run", **changes))
+        cluster.wait(name)
+        streamed, ran = (postgres.query(f"select * from {table} order by 1, 2") for table in (name, f"{name}_run"))
+        assert streamed == ran and len(ran) >= 4
+    back = {"write_back": [{"value": "[Value]", "to": "[PointName].copy", "time": "[Timestamp]"}]}
+    cluster.run(
+        "apply", raw_task(cluster, topic, "back", mapping=back, output={"endpoint": "postgres", "mode": "replace"})
+    )
+
+    output = {"endpoint": "postgres", "every_reading": True}
+    cluster.run("apply", raw_task(cluster, topic, mapping=columns(v="[Value]"), output=output))
+    cluster.wait("t")
+    assert postgres.value("select count(*) from t") == len(readings)
