@@ -27,6 +27,20 @@ number_targets(const TlRows *rows, TlNames *names, guint32 *numbers)
     }
 }
 
+guint32 *
+tl_targets_order(const guint32 *numbers, size_t rows, guint count, TlArena *arena, size_t **ends)
+{
+    size_t *next = *ends = memset(tl_arena_array(arena, size_t, count + 1), 0, (count + 1) * sizeof(size_t));
+    guint32 *order = tl_arena_array(arena, guint32, rows);
+    for (size_t row = 0; row < rows; row++)
+        next[numbers[row] + 1]++;
+    for (guint i = 1; i < count; i++)
+        next[i] += next[i - 1];
+    for (size_t row = 0; row < rows; row++)
+        order[next[numbers[row]]++] = (guint32)row;
+    return order;
+}
+
 TlTargetRows *
 tl_targets_group(const TlWrite *write, TlArena *arena, guint *count)
 {
@@ -42,16 +56,8 @@ tl_targets_group(const TlWrite *write, TlArena *arena, guint *count)
     number_targets(rows, names, numbers);
     *count = tl_names_count(names);
 
-    /* A counting sort, after which ends[i] is the end of target i's rows in order. */
-    g_autofree size_t *ends = g_new0(size_t, *count + 1);
-    g_autofree guint32 *order = g_new(guint32, rows->count);
-    for (size_t row = 0; row < rows->count; row++)
-        ends[numbers[row] + 1]++;
-    for (guint i = 1; i < *count; i++)
-        ends[i] += ends[i - 1];
-    for (size_t row = 0; row < rows->count; row++)
-        order[ends[numbers[row]]++] = (guint32)row;
-
+    size_t *ends;
+    const guint32 *order = tl_targets_order(numbers, rows->count, *count, arena, &ends);
     TlTargetRows *groups = tl_arena_array(arena, TlTargetRows, *count);
     for (guint i = 0; i < *count; i++) {
         TlText name = tl_names_get(names, i);

@@ -16,6 +16,10 @@ typedef struct {
  * from the write. Rows that all have one target are not copied. */
 TlTargetRows *tl_targets_group(const TlWrite *write, TlArena *arena, guint *count);
 
+/* The rows' indices in order of their numbers, which are below count, and otherwise as they were. Number i's end at
+ * (*ends)[i]. Both live in arena. */
+guint32 *tl_targets_order(const guint32 *numbers, size_t rows, guint count, TlArena *arena, size_t **ends);
+
 /* A fatal error when a sink that has open targets may not open one more. */
 gboolean tl_targets_admit(guint open, GError **error);
 

@@ -137,14 +137,11 @@ static void
 add_batches_by_match(Encoder *encoder, const char *topic, const TlRows *rows)
 {
     const TlPlacement *placement = encoder->style->placement;
-    g_autofree size_t *ends = g_new0(size_t, placement->shard_count + 1);
+    guint32 *lanes = tl_arena_array(encoder->arena, guint32, rows->count);
     for (size_t row = 0; row < rows->count; row++)
-        ends[placement->match_shards[rows->matches[row]] + 1]++;
-    for (guint lane = 1; lane < placement->shard_count; lane++)
-        ends[lane] += ends[lane - 1];
-    guint32 *order = tl_arena_array(encoder->arena, guint32, rows->count);
-    for (size_t row = 0; row < rows->count; row++)
-        order[ends[placement->match_shards[rows->matches[row]]]++] = (guint32)row;
+        lanes[row] = placement->match_shards[rows->matches[row]];
+    size_t *ends;
+    const guint32 *order = tl_targets_order(lanes, rows->count, placement->shard_count, encoder->arena, &ends);
     size_t first = 0;
     for (guint lane = 0; lane < placement->shard_count; first = ends[lane++]) {
         TlRows chosen = tl_rows_select(rows, order + first, ends[lane] - first, encoder->arena);

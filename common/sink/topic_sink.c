@@ -63,9 +63,8 @@ topic_encode(TlSink *base, const TlWrite *write, const TlRejects *rejects)
 }
 
 static gboolean
-topic_stage(TlSink *base, void *encoded, const TlRejects *rejects, GError **error)
+topic_stage(TlSink *base, void *encoded, const TlRejects *rejects G_GNUC_UNUSED, GError **error)
 {
-    (void)rejects;
     TopicSink *sink = (TopicSink *)base;
     g_autoptr(GPtrArray) batches = encoded;
     for (guint i = 0; i < batches->len; i++) {
@@ -83,10 +82,8 @@ topic_stage(TlSink *base, void *encoded, const TlRejects *rejects, GError **erro
 
 /* Kafka refuses no single row: one that it will not take fails the commit. */
 static gboolean
-topic_flush(TlSink *base, const TlRejects *rejects, GError **error)
+topic_flush(TlSink *base, const TlRejects *rejects G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    (void)rejects;
-    (void)error;
     g_clear_pointer(&((TopicSink *)base)->checkpoints, tl_kafka_reader_free);
     return TRUE;
 }
