@@ -34,6 +34,7 @@ width_of(const char *text)
 TlTable *
 tl_table_new(const char *const *headings)
 {
+    g_assert(headings[0] != NULL);
     TlTable *table = g_new0(TlTable, 1);
     table->cells = g_ptr_array_new_with_free_func(g_free);
     for (; headings[table->column_count] != NULL; table->column_count++)

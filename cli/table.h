@@ -7,7 +7,7 @@
 
 typedef struct TlTable TlTable;
 
-/* headings is NULL-terminated. */
+/* headings is NULL-terminated, and has at least one. */
 TlTable *tl_table_new(const char *const *headings);
 
 /* Cells fill the rows from left to right. */
