@@ -68,27 +68,35 @@ probe(const TlNames *names, TlText name, guint32 hash)
     }
 }
 
-static void
-grow(TlNames *names)
+void
+tl_names_reserve(TlNames *names, size_t count)
 {
+    size_t old_mask = names->mask;
+    while (count * (names->mask < SPARSE_SLOTS ? 4 : 2) > names->mask)
+        names->mask = names->mask * 2 + 1;
+    if (names->mask == old_mask)
+        return;
+
     g_autofree Slot *old = names->slots;
-    size_t count = names->mask + 1;
-    names->slots = g_new0(Slot, count * 2);
-    names->mask = count * 2 - 1;
-    for (size_t i = 0; i < count; i++)
-        if (old[i].name != NULL)
-            *probe(names, text_of(old[i].name), old[i].hash) = old[i];
+    names->slots = g_new0(Slot, names->mask + 1);
+    for (size_t i = 0; i <= old_mask; i++) {
+        if (old[i].name == NULL)
+            continue;
+        size_t place = old[i].hash & names->mask;
+        while (names->slots[place].name != NULL)
+            place = (place + 1) & names->mask;
+        names->slots[place] = old[i];
+    }
 }
 
-guint32
-tl_names_add(TlNames *names, TlText name)
+static inline guint32
+add(TlNames *names, TlText name, guint32 hash)
 {
-    guint32 hash = (guint32)tl_hash(name, names->fold);
     Slot *slot = probe(names, name, hash);
     if (slot->name != NULL)
         return slot->number;
 
-    Name *copy = tl_arena_alloc(names->arena, sizeof(Name) + name.length + 1);
+    Name *copy = tl_arena_alloc(names->arena, offsetof(Name, data) + name.length + 1);
     copy->length = (guint32)name.length;
     copy->exact_only = false;
     if (name.length > 0)
@@ -98,9 +106,34 @@ tl_names_add(TlNames *names, TlText name)
     guint32 number = names->by_number->len;
     *slot = (Slot){hash, number, copy};
     g_ptr_array_add(names->by_number, copy);
-    if ((size_t)names->by_number->len * (names->mask < SPARSE_SLOTS ? 4 : 2) > names->mask)
-        grow(names);
+    tl_names_reserve(names, names->by_number->len);
     return number;
+}
+
+guint32
+tl_names_add(TlNames *names, TlText name)
+{
+    return add(names, name, (guint32)tl_hash(name, names->fold));
+}
+
+/* Each pass asks for the memory that the next one reads, so the waits of a whole batch overlap. */
+static inline void
+hash_all(const TlNames *names, const TlText *texts, size_t count, guint32 *hashes)
+{
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (guint32)tl_hash(texts[i], names->fold);
+        __builtin_prefetch(&names->slots[hashes[i] & names->mask]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(names->slots[hashes[i] & names->mask].name);
+}
+
+void
+tl_names_add_all(TlNames *names, const TlText *texts, size_t count, guint32 *numbers)
+{
+    hash_all(names, texts, count, numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = add(names, texts[i], numbers[i]);
 }
 
 /* The only name that differs from this one in case alone. */
@@ -134,16 +167,10 @@ tl_names_find(const TlNames *names, TlText name)
     return find(names, name, (guint32)tl_hash(name, names->fold));
 }
 
-/* Each pass asks for the memory that the next one reads, so the waits of a whole batch overlap. */
 __attribute__((flatten)) void
 tl_names_find_all(const TlNames *names, const TlText *texts, size_t count, guint32 *numbers)
 {
-    for (size_t i = 0; i < count; i++) {
-        numbers[i] = (guint32)tl_hash(texts[i], names->fold);
-        __builtin_prefetch(&names->slots[numbers[i] & names->mask]);
-    }
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(names->slots[numbers[i] & names->mask].name);
+    hash_all(names, texts, count, numbers);
     for (size_t i = 0; i < count; i++)
         numbers[i] = find(names, texts[i], numbers[i]);
 }

@@ -8,21 +8,26 @@ enum {
     LONGEST_QUOTED = 60
 };
 
-json_t *
-tl_json_parse(GBytes *bytes, const char *name, GError **error)
+TlText
+tl_json_file_text(GBytes *bytes)
 {
     size_t size = 0;
     const char *data = g_bytes_get_data(bytes, &size);
-    if (size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0)) {
+    size_t mark = size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    return (TlText){size > 0 ? data + mark : "", size - mark};
+}
+
+json_t *
+tl_json_parse(GBytes *bytes, const char *name, GError **error)
+{
+    TlText text = tl_json_file_text(bytes);
+    if (text.length >= 2 && (memcmp(text.data, "\xff\xfe", 2) == 0 || memcmp(text.data, "\xfe\xff", 2) == 0)) {
         tl_fail(error, TL_ERROR_INVALID, "%s is saved as UTF-16; save it as UTF-8", name);
         return NULL;
     }
-    if (size >= 3 && memcmp(data, "\xef\xbb\xbf", 3) == 0) {
-        data += 3;
-        size -= 3;
-    }
+
     json_error_t failure;
-    json_t *json = json_loadb(size > 0 ? data : "", size, JSON_REJECT_DUPLICATES, &failure);
+    json_t *json = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES, &failure);
     if (json == NULL) {
         g_autofree char *cause = g_utf8_make_valid(failure.text, -1);
         tl_fail(error, TL_ERROR_INVALID, "%s: line %d, column %d: not valid JSON: %s%s", name, failure.line,
@@ -30,6 +35,35 @@ tl_json_parse(GBytes *bytes, const char *name, GError **error)
                 json_error_code(&failure) == json_error_invalid_utf8 ? "; save the file as UTF-8" : "");
     }
     return json;
+}
+
+TlValue
+tl_value_from_jansson(const json_t *json)
+{
+    if (json_is_string(json))
+        return tl_string((TlText){json_string_value(json), json_string_length(json)});
+    if (json_is_integer(json))
+        return tl_int64(json_integer_value(json));
+    if (json_is_real(json))
+        return tl_double(json_real_value(json));
+    return json_is_boolean(json) ? tl_boolean(json_is_true(json)) : TL_NULL_VALUE;
+}
+
+json_t *
+tl_value_to_jansson(TlValue value)
+{
+    switch (value.type) {
+    case TL_BOOLEAN:
+        return json_boolean(value.integer);
+    case TL_INT64:
+        return json_integer(value.integer);
+    case TL_DOUBLE:
+        return json_real(value.real);
+    case TL_STRING:
+        return json_stringn(value.text, value.length);
+    default:
+        return json_null();
+    }
 }
 
 static void

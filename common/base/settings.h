@@ -6,12 +6,19 @@
 #include <jansson.h>
 
 #include "common/base/problems.h"
-#include "common/base/time.h"
+#include "common/base/value.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* Parses a task, model or configuration, which may start with a byte-order mark. The error names line and column. */
+/* A task, model or configuration without the byte-order mark that it may start with. */
+TlText tl_json_file_text(GBytes *bytes);
+
+/* Parses such a file. The error names line and column. */
 json_t *tl_json_parse(GBytes *bytes, const char *name, GError **error);
+
+/* Between JSON's scalars and null, boolean, int64, double and string. Anything else is null. */
+TlValue tl_value_from_jansson(const json_t *json); /* Borrows its text. */
+json_t *tl_value_to_jansson(TlValue value);
 
 typedef struct {
     json_t *object; /* Borrowed. NULL reads as an empty object. */

@@ -6,12 +6,6 @@ compare_folded(const void *a, const void *b)
     return g_ascii_strcasecmp(((const TlDraftAttribute *)a)->name, ((const TlDraftAttribute *)b)->name);
 }
 
-static int
-compare_names(const void *a, const void *b)
-{
-    return strcmp(((const TlAttribute *)a)->name, ((const TlAttribute *)b)->name);
-}
-
 static TlDraftAttribute
 override(TlDraftAttribute base, const TlDraftAttribute *over)
 {
@@ -93,7 +87,7 @@ append_placeholder(TlModelDraft *draft, const TlElement *element, const TlDraftA
                             element->id, attribute->name};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
         if (tl_text_equal_fold(name, tl_text(names[i]))) {
-            g_string_append(out, values[i]);
+            tl_string_append(out, values[i], strlen(values[i]));
             return TRUE;
         }
     }
@@ -151,6 +145,7 @@ tl_attributes_finish(TlModelDraft *draft, TlMerged merged, TlElement *element, G
 {
     TlAttribute *attributes = tl_arena_array(draft->arena, TlAttribute, merged.count);
     guint tags = 0;
+    gboolean ordered = TRUE;
     for (guint i = 0; i < merged.count; i++) {
         const TlDraftAttribute *given = &merged.items[i];
         attributes[i] = (TlAttribute){
@@ -162,6 +157,7 @@ tl_attributes_finish(TlModelDraft *draft, TlMerged merged, TlElement *element, G
             .datatype = given->datatype != TL_NULL ? given->datatype : TL_DOUBLE,
             .stepped = given->stepped.type == TL_ABSENT || given->stepped.integer,
         };
+        ordered &= i == 0 || tl_attribute_compare(&attributes[i - 1], &attributes[i]) < 0;
         if (tl_draft_hopeless(draft))
             continue;
         if (given->tag != NULL) {
@@ -171,7 +167,8 @@ tl_attributes_finish(TlModelDraft *draft, TlMerged merged, TlElement *element, G
             set_static_value(draft, given, &attributes[i], buffer);
         }
     }
-    qsort(attributes, merged.count, sizeof *attributes, compare_names);
+    if (!ordered)
+        qsort(attributes, merged.count, sizeof *attributes, tl_attribute_compare);
     element->attributes = attributes;
     element->attribute_count = merged.count;
     return tags;

@@ -9,6 +9,13 @@ typedef struct {
     guint count;
 } TlMerged;
 
+/* The order of an element's finished attributes. */
+static inline int
+tl_attribute_compare(const void *a, const void *b)
+{
+    return strcmp(((const TlAttribute *)a)->name, ((const TlAttribute *)b)->name);
+}
+
 TlMerged tl_attributes_merge(TlModelDraft *draft, TlMerged base, const TlDraftItem *item, TlArena *arena);
 
 /* Fills in defaults and the placeholders of tags, using buffer. Returns the number of tags. */

@@ -84,7 +84,7 @@ find_or_add(TlModelDraft *draft, TlText path)
     TlDraftItem *item = add_item(draft, draft->elements, path);
     const char *slash = memrchr(path.data, '/', path.length);
     if (slash != NULL)
-        find_or_add(draft, (TlText){path.data, (size_t)(slash - path.data)});
+        item->parent = find_or_add(draft, (TlText){path.data, (size_t)(slash - path.data)});
     return item;
 }
 

@@ -18,14 +18,17 @@ struct TlDraftAttribute {
 };
 
 /* A template or an element. */
-typedef struct {
+typedef struct TlDraftItem TlDraftItem;
+struct TlDraftItem {
     const char *name; /* An element's path. */
     const char *place;
     const char *base; /* The template that it extends or has. */
     const char *id, *description, *categories;
     TlDraftAttribute *attributes; /* Newest first. */
     guint attribute_count;
-} TlDraftItem;
+    guint position; /* An element's, in the model. */
+    const TlDraftItem *parent;
+};
 
 typedef struct {
     const char *file;

@@ -165,42 +165,50 @@ compare_items(const void *a, const void *b)
     return strcmp((*(TlDraftItem *const *)a)->name, (*(TlDraftItem *const *)b)->name);
 }
 
-/* positions gives each path's place among the elements. A parent sorts before its children. */
+static gboolean
+states_id(const TlDraftItem *item)
+{
+    return item->id != NULL && item->id[0] != '\0';
+}
+
+/* A parent sorts before its children, so it has its position already. */
 static TlElement
-make_element(Builder *builder, const TlDraftItem *item, size_t base, const guint32 *positions)
+make_element(Builder *builder, const TlDraftItem *item, size_t base)
 {
     TlModel *model = builder->model;
     TlElement element = {
         .path = item->name,
         .name = item->name,
-        .id = item->id != NULL && item->id[0] != '\0' ? item->id : item->name,
+        .id = states_id(item) ? item->id : item->name,
         .description = item->description != NULL ? item->description : "",
         .template = base < model->template_count ? &model->templates[base] : NULL,
         .template_name = base < model->template_count ? model->templates[base].name : "",
         .categories = join_categories(builder, builder->legacies[base].categories, item->categories),
     };
-    const char *slash = strrchr(item->name, '/');
-    if (slash != NULL) {
-        TlText parent = {item->name, (size_t)(slash - item->name)};
-        element.name = slash + 1;
-        element.parent = &model->elements[positions[tl_names_find(builder->draft->paths, parent)]];
+    if (item->parent != NULL) {
+        element.name = strrchr(item->name, '/') + 1;
+        element.parent = &model->elements[item->parent->position];
     }
     return element;
 }
 
-/* An id may serve as a row's key. */
+/* An id may serve as a row's key. Paths are distinct, so only an id that is stated can clash. */
 static void
-check_ids(Builder *builder, TlDraftItem *const *items)
+check_ids(TlModelDraft *draft, TlDraftItem *const *items)
 {
-    const TlModel *model = builder->model;
     g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < model->element_count && !tl_draft_hopeless(builder->draft); i++) {
-        const TlElement *element = &model->elements[i];
-        const char *other = g_hash_table_lookup(owners, element->id);
+    for (guint i = 0; i < draft->elements->len && !tl_draft_hopeless(draft); i++) {
+        const TlDraftItem *item = items[i];
+        if (!states_id(item))
+            continue;
+        const char *other = g_hash_table_lookup(owners, item->id);
+        guint32 namesake = tl_names_find(draft->paths, tl_text(item->id));
+        if (namesake != TL_NONE && !states_id(draft->elements->pdata[namesake]))
+            other = item->id;
         if (other != NULL)
-            tl_problem(builder->draft->problems, items[i]->place != NULL ? items[i]->place : builder->draft->file,
-                       "\"%s\" and \"%s\" have the same id, \"%s\"; change one", other, element->path, element->id);
-        g_hash_table_insert(owners, (char *)element->id, (char *)element->path);
+            tl_problem(draft->problems, item->place, "\"%s\" and \"%s\" have the same id, \"%s\"; change one", other,
+                       item->name, item->id);
+        g_hash_table_insert(owners, (char *)item->id, (char *)item->name);
     }
 }
 
@@ -216,13 +224,12 @@ build_elements(Builder *builder)
     if (tl_draft_failed(draft))
         return;
 
-    g_autofree guint32 *positions = g_new(guint32, sorted->len);
     g_autoptr(TlArena) scratch = tl_arena_new();
     model->elements = tl_arena_array(draft->arena, TlElement, sorted->len);
     size_t tags = 0;
     for (guint i = 0; i < sorted->len && tags <= TL_MAX_TAGS; i++) {
-        positions[tl_names_find(draft->paths, tl_text(items[i]->name))] = i;
-        model->elements[model->element_count++] = make_element(builder, items[i], bases[i], positions);
+        items[i]->position = i;
+        model->elements[model->element_count++] = make_element(builder, items[i], bases[i]);
         Legacy *legacy = &builder->legacies[bases[i]];
         if (legacy->missed)
             continue;
@@ -234,7 +241,7 @@ build_elements(Builder *builder)
     }
     if (tags > TL_MAX_TAGS)
         refuse_tags(draft);
-    check_ids(builder, items);
+    check_ids(draft, items);
 }
 
 TlModel *
@@ -294,10 +301,15 @@ tl_model_units(const TlModel *model)
 const TlAttribute *
 tl_element_attribute(const TlElement *element, const char *name)
 {
-    for (guint i = 0; i < element->attribute_count; i++)
+    if (element->attribute_count == 0)
+        return NULL;
+    /* Attributes lie in bytewise order, so only a name in another case takes a scan. */
+    const TlAttribute *found = bsearch(&(TlAttribute){.name = name}, element->attributes, element->attribute_count,
+                                       sizeof *found, tl_attribute_compare);
+    for (guint i = 0; found == NULL && i < element->attribute_count; i++)
         if (g_ascii_strcasecmp(element->attributes[i].name, name) == 0)
-            return &element->attributes[i];
-    return NULL;
+            found = &element->attributes[i];
+    return found;
 }
 
 char *

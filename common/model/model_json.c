@@ -1,4 +1,6 @@
-/* Reads a model written as JSON. */
+/* Reads a model written as JSON. As one tree it would take ten times the file's size, so the file is parsed onto a
+ * tape, and each element is a tree only while it is read. */
+#include "common/codec/json_reader.h"
 #include "common/model/draft.h"
 
 static const char *
@@ -19,19 +21,9 @@ static TlValue
 read_value(TlModelDraft *draft, TlSettings *settings)
 {
     json_t *json = tl_settings_json(settings, "value");
-    if (json == NULL)
-        return json_object_get(settings->object, "value") != NULL ? TL_NULL_VALUE : TL_ABSENT_VALUE;
-    if (json_is_integer(json))
-        return tl_int64(json_integer_value(json));
-    if (json_is_real(json))
-        return tl_double(json_real_value(json));
-    if (json_is_boolean(json))
-        return tl_boolean(json_is_true(json));
-    if (json_is_string(json))
-        return tl_string(tl_text(tl_draft_keep(draft, json_string_value(json))));
-    if (!json_is_null(json))
+    if (json_is_object(json) || json_is_array(json))
         tl_settings_problem(settings, "value", "a static value is a number, text, true, false or null");
-    return TL_NULL_VALUE;
+    return json != NULL ? tl_value_keep(tl_value_from_jansson(json), draft->arena) : TL_ABSENT_VALUE;
 }
 
 static void
@@ -116,15 +108,67 @@ read_element(TlModelDraft *draft, json_t *json, const char *place)
     read_item(draft, item, settings, "template");
 }
 
-void
-tl_draft_read_json(TlModelDraft *draft, GBytes *bytes)
+static gboolean
+holds_nul(TlText text)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) root = tl_json_parse(bytes, draft->file, &error);
-    if (root == NULL) {
-        tl_problem(draft->problems, "assets", "%s", error->message);
-        return;
+    return memchr(text.data, '\0', text.length) != NULL;
+}
+
+static json_t *make_tree(TlJson json, const guint64 *left_empty);
+
+static json_t *
+make_container(TlJson json, const guint64 *left_empty)
+{
+    TlJsonItems items = tl_json_items(json);
+    g_autoptr(json_t) tree = items.named ? json_object() : json_array();
+    for (size_t count = 1; json.word != left_empty && tl_json_next(&items); count++) {
+        json_t *item = make_tree(items.value, left_empty);
+        if (items.named)
+            json_object_setn_new_nocheck(tree, items.name.data, items.name.length, item);
+        else
+            json_array_append_new(tree, item);
+        if (item == NULL || (items.named && (json_object_size(tree) != count || holds_nul(items.name))))
+            return NULL;
     }
+    return g_steal_pointer(&tree);
+}
+
+/* NULL for what tl_json_parse refuses too: a repeated key, a NUL, or an integer beyond int64. */
+static json_t *
+make_tree(TlJson json, const guint64 *left_empty)
+{
+    if (tl_json_is_container(json))
+        return make_container(json, left_empty);
+    TlValue value = tl_json_value(json, NULL);
+    if (tl_json_kind(json) == TL_JSON_UNSIGNED || (value.type == TL_STRING && holds_nul(tl_value_text(value))))
+        return NULL;
+    return tl_value_to_jansson(value);
+}
+
+static gboolean
+read_elements(TlModelDraft *draft, TlJson elements)
+{
+    g_autoptr(GString) place = g_string_new(draft->file);
+    size_t start = g_string_append(place, ": elements[")->len;
+    TlJsonItems items = tl_json_items(elements);
+    for (gint64 i = 0; !tl_draft_hopeless(draft) && tl_json_next(&items); i++) {
+        g_autoptr(json_t) element = make_tree(items.value, NULL);
+        if (element == NULL)
+            return FALSE;
+        tl_value_append(g_string_truncate(place, start), tl_int64(i));
+        read_element(draft, element, g_string_append_c(place, ']')->str);
+    }
+    return TRUE;
+}
+
+/* FALSE where make_tree fails. */
+static gboolean
+read_model(TlModelDraft *draft, TlJson json)
+{
+    TlJson elements = tl_json_member(json, tl_text("elements"));
+    g_autoptr(json_t) root = make_tree(json, elements.word);
+    if (root == NULL)
+        return FALSE;
     g_autoptr(TlSettings) settings = tl_settings_open(root, draft->file, draft->problems);
     tl_settings_json(settings, "$schema");
     g_autofree char *units_path = g_strconcat(draft->file, ": units", NULL);
@@ -132,11 +176,29 @@ tl_draft_read_json(TlModelDraft *draft, GBytes *bytes)
     read_templates(draft, tl_settings_json(settings, "templates"));
     draft->labels = draft->templates->len == 0;
 
-    json_t *elements = tl_settings_json(settings, "elements");
-    if (json_is_object(root) && !json_is_array(elements))
+    if (json_is_array(tl_settings_json(settings, "elements")))
+        return read_elements(draft, elements);
+    if (json_is_object(root))
         tl_settings_problem(settings, NULL, "a model needs \"elements\", such as [{\"path\": \"North/P101\"}]");
-    for (size_t i = 0; i < json_array_size(elements) && !tl_draft_hopeless(draft); i++) {
-        g_autofree char *place = g_strdup_printf("%s: elements[%zu]", draft->file, i);
-        read_element(draft, json_array_get(elements, i), place);
-    }
+    return TRUE;
+}
+
+void
+tl_draft_read_json(TlModelDraft *draft, GBytes *bytes)
+{
+    g_autoptr(TlJsonReader) reader = tl_json_reader_new();
+    TlText text = tl_json_file_text(bytes);
+    TlJson root;
+    const char *problem;
+    tl_json_read(reader, &text, 1, &root, &problem);
+    if (problem == NULL && read_model(draft, root))
+        return;
+
+    /* A tape knows no lines and columns, so the slower parser finds the place. */
+    g_autoptr(GError) error = NULL;
+    json_decref(tl_json_parse(bytes, draft->file, &error));
+    if (error != NULL)
+        tl_problem(draft->problems, "assets", "%s", error->message);
+    else
+        tl_problem(draft->problems, "assets", "%s is no model: %s", draft->file, problem);
 }

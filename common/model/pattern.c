@@ -5,14 +5,14 @@
 
 enum {
     MAX_MEMBERS = 50000000,
-    CHANNEL_BATCH = 4096
+    CHANNEL_BATCH = 4096,
+    TAG_BATCH = 256
 };
 
 typedef struct {
     const TlRules *rules;
     TlMatches *matches;
     const TlElement *elements;
-    size_t element_count;
     TlFill *fills; /* NULL while counting. */
     size_t count, member_count;
 
@@ -22,6 +22,9 @@ typedef struct {
     gboolean *changed;
     GPtrArray **options; /* The attributes that a wildcard stands for. */
     guint *choices;      /* Which of those is in the slot. */
+
+    TlMember *unbound[TAG_BATCH]; /* Those whose tags have no number yet. */
+    guint unbound_count;
 } Filler;
 
 static int
@@ -72,6 +75,19 @@ member_attribute(const Filler *filler, guint slot, const TlElement *element)
 }
 
 static void
+bind_tags(Filler *filler)
+{
+    TlText tags[TAG_BATCH];
+    guint32 numbers[TAG_BATCH];
+    for (guint i = 0; i < filler->unbound_count; i++)
+        tags[i] = tl_text(filler->unbound[i]->attribute->tag);
+    tl_names_add_all(filler->matches->tags, tags, filler->unbound_count, numbers);
+    for (guint i = 0; i < filler->unbound_count; i++)
+        filler->unbound[i]->tag = numbers[i];
+    filler->unbound_count = 0;
+}
+
+static void
 fill_slot(Filler *filler, guint slot)
 {
     TlSlot *spec = &filler->rules->slots[slot];
@@ -86,7 +102,9 @@ fill_slot(Filler *filler, guint slot)
         const TlAttribute *attribute = member_attribute(filler, slot, element);
         members[i] = (TlMember){element, attribute, TL_NONE};
         if (attribute != NULL && attribute->tag != NULL)
-            members[i].tag = tl_names_add(filler->matches->tags, tl_text(attribute->tag));
+            filler->unbound[filler->unbound_count++] = &members[i];
+        if (filler->unbound_count == TAG_BATCH)
+            bind_tags(filler);
         if (attribute == NULL || (attribute->tag == NULL && tl_is_null(attribute->value)))
             continue;
         filler->rules->rules[slot].mixed |=
@@ -182,13 +200,16 @@ run_join(const TlRules *rules, TlJoin *join, TlMatches *matches, TlFill *fills)
         .options = g_new(GPtrArray *, rules->count),
         .choices = g_new0(guint, rules->count),
     };
+    size_t element_count;
     if (rules->model != NULL)
-        filler.elements = tl_model_elements(rules->model, &filler.element_count);
+        filler.elements = tl_model_elements(rules->model, &element_count);
     for (guint slot = 0; slot < rules->count; slot++) {
         filler.held[slot] = g_array_new(FALSE, FALSE, sizeof(guint32));
         filler.options[slot] = g_ptr_array_new();
     }
     gboolean done = tl_join_run(join, add_matches, &filler);
+    if (filler.unbound_count > 0)
+        bind_tags(&filler);
     for (guint slot = 0; slot < rules->count; slot++) {
         g_array_unref(filler.held[slot]);
         g_ptr_array_unref(filler.options[slot]);
@@ -201,20 +222,35 @@ run_join(const TlRules *rules, TlJoin *join, TlMatches *matches, TlFill *fills)
     return done ? filler.count : 0;
 }
 
+static void
+require_case_among(TlNames *tags, const TlText *others, size_t count)
+{
+    guint32 numbers[TAG_BATCH];
+    tl_names_find_all(tags, others, count, numbers);
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] != TL_NONE && !tl_text_equal(tl_names_get(tags, numbers[i]), others[i]))
+            tl_names_require_case(tags, numbers[i]);
+}
+
 /* A reading of a tag that the pattern leaves out must not pass for one that differs from it only in case. */
 static void
 separate_twins(const TlModel *model, TlNames *tags)
 {
-    size_t count;
+    size_t count, held = 0;
     const TlElement *elements = tl_model_elements(model, &count);
+    TlText others[TAG_BATCH];
     for (size_t i = 0; i < count; i++) {
         for (guint j = 0; j < elements[i].attribute_count; j++) {
-            const char *tag = elements[i].attributes[j].tag;
-            guint32 number = tag != NULL ? tl_names_find(tags, tl_text(tag)) : TL_NONE;
-            if (number != TL_NONE && !g_str_equal(tl_names_get(tags, number).data, tag))
-                tl_names_require_case(tags, number);
+            if (elements[i].attributes[j].tag != NULL)
+                others[held++] = tl_text(elements[i].attributes[j].tag);
+            if (held == TAG_BATCH) {
+                require_case_among(tags, others, held);
+                held = 0;
+            }
         }
     }
+    if (held > 0)
+        require_case_among(tags, others, held);
 }
 
 typedef struct {

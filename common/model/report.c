@@ -10,23 +10,6 @@ lacks(const TlMatches *matches, guint32 match, guint slot)
     return FALSE;
 }
 
-static json_t *
-report_value(TlValue value)
-{
-    switch (value.type) {
-    case TL_BOOLEAN:
-        return json_boolean(value.integer);
-    case TL_INT64:
-        return json_integer(value.integer);
-    case TL_DOUBLE:
-        return json_real(value.real);
-    case TL_STRING:
-        return json_stringn(value.text, value.length);
-    default:
-        return json_null();
-    }
-}
-
 static void
 set_text(json_t *object, const char *key, const char *text)
 {
@@ -48,7 +31,7 @@ report_member(const TlSlot *slot, const TlMember *member)
     set_text(report, "attribute", slot->kind == TL_SLOT_ATTRIBUTE ? attribute->name : NULL);
     set_text(report, "tag", attribute->tag);
     if (attribute->tag == NULL)
-        json_object_set_new(report, "value", report_value(attribute->value));
+        json_object_set_new(report, "value", tl_value_to_jansson(attribute->value));
     set_text(report, "uom", attribute->uom);
     return report;
 }

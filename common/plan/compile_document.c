@@ -83,10 +83,7 @@ walk(Walk *self, json_t *json)
     } else if (json_is_string(json)) {
         add_leaf(self, json_string_value(json));
     } else {
-        tl_json_append_value(self->text, json_is_integer(json)   ? tl_int64(json_integer_value(json))
-                                         : json_is_real(json)    ? tl_double(json_real_value(json))
-                                         : json_is_boolean(json) ? tl_boolean(json_is_true(json))
-                                                                 : TL_NULL_VALUE);
+        tl_json_append_value(self->text, tl_value_from_jansson(json));
     }
 }
 

@@ -1,6 +1,5 @@
 #include "common/plan/parameters.h"
 
-#include "common/base/number.h"
 #include "common/plan/hint.h"
 
 typedef struct {
@@ -29,15 +28,11 @@ read_defaults(Parameters *self, json_t *defaults)
     json_t *value;
     json_object_foreach (defaults, name, value) {
         json_object_set_new(self->named, name, json_true());
-        char text[TL_NUMBER_TEXT_MAX];
-        if (json_is_string(value)) {
-            json_object_set(self->values, name, value);
-        } else if (json_is_number(value)) {
-            char *end = json_is_integer(value) ? tl_write_integer(text, json_integer_value(value))
-                                               : tl_write_double(text, json_real_value(value));
-            json_object_set_new(self->values, name, json_stringn(text, (size_t)(end - text)));
-        } else if (json_is_boolean(value)) {
-            json_object_set_new(self->values, name, json_string(json_is_true(value) ? "true" : "false"));
+        TlValue given = tl_value_from_jansson(value);
+        if (!tl_is_null(given)) {
+            char buffer[TL_VALUE_TEXT_MAX];
+            TlText text = tl_value_show(given, buffer);
+            json_object_set_new(self->values, name, json_stringn(text.data, text.length));
         } else if (!json_is_null(value)) {
             g_autofree char *path = g_strconcat("parameters.", name, NULL);
             tl_problem(self->problems, path, "a default is text, a number or a boolean; or null, to demand --set");

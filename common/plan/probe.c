@@ -152,6 +152,7 @@ tl_probe_tells_matches_apart(const TlCompiler *compiler, const GArray *values, g
     g_autoptr(GArray) chosen = choose(compiler, values, TL_READS_MATCH);
     g_auto(TlIdentities) seen = tl_identities_new();
     guint32 total = compiler->plan->matches->count;
+    tl_names_reserve(seen.seen, total);
     for (guint32 first = 0; first < total; first += BATCH)
         if (!add_rows(&(Probe){.compiler = compiler, .first_match = first, .count = MIN(total - first, BATCH)}, chosen,
                       &seen, pair))

@@ -145,7 +145,18 @@ static const char *const bad_models[][3] = {
     {"a.json", "{`elements`: [{`path`: `a`, `attributes`: {`x`: {`value`: 1.5, `datatype`: `int64`}}}]}", "no int64"},
     {"a.json", "{`elements`: [{`path`: `a`, `attributes`: {`x`: {}, `X`: {}}}]}", "already has the attribute"},
     {"a.json", "{`elements`: [3, {}]}", "elements[1]"},
-    {"a.json", "{`elements`: ", "a.json"},
+    {"a.json", "{`elements`: ", "a.json: line 1, column 13"},
+    {"a.json", "", "a.json: line 1"},
+    {"a.json", "[]", "expected an object"},
+    {"a.json", "{`Elements`: [{`path`: `a`}]}", "needs \"elements\""},
+    {"a.json", "{`elements`: [], `elements`: []}", "duplicate object key"},
+    {"a.json", "{`elements`: [{`path`: `a`},\n{`path`: `b`, `path`: `c`}]}",
+     "line 2, column 20: not valid JSON: duplicate"},
+    {"a.json", "{`elements`: [{`path`: `a\\u0000b`}]}", "line 1, column"},
+    {"a.json", "{`elements`: [{`path`: `a`, `id\\u0000`: `b`}]}", "NUL byte"},
+    {"a.json", "{`elements`: [{`path`: `a`, `attributes`: {`x`: {`value`: 9223372036854775808}}}]}", "too big integer"},
+    {"a.json", "{`elements`: [{`path`: `a`, `id`: `x`}, {`path`: `b`, `id`: `x`}]}",
+     "\"a\" and \"b\" have the same id"},
     {"a.csv", "path,attribute,value,uom\na,x,5,kW\nb,x,#N/A,kW\n", "a.csv:3: the value \"#N/A\" has a unit"},
     {"a.csv", "asset,tag\na,b\n", "needs the column \"path\""},
     {"a.csv", "path,atribute,tag\na,b,c\n", "did you mean \"attribute\""},
@@ -329,6 +340,19 @@ START_TEST(relations_are_indexed)
 }
 END_TEST
 
+START_TEST(tags_are_numbered_in_the_order_of_the_matches)
+{
+    load_many(301, 3);
+    match("{`e`: {`template`: `T`}, `a`: {`of`: `e`, `attribute`: `a?`}}");
+    ck_assert_uint_eq(tl_names_count(matches->tags), 903);
+    for (guint32 i = 0; i < matches->count; i++) {
+        const TlMember *member = tl_matches_fill(matches, i, 1)->members;
+        ck_assert_uint_eq(member->tag, i);
+        ck_assert_uint_eq(tl_names_find(matches->tags, tl_text(member->attribute->tag)), i);
+    }
+}
+END_TEST
+
 START_TEST(too_many_matches_are_refused)
 {
     load_many(3000, 1);
@@ -360,6 +384,7 @@ tl_test_suite(void)
     tcase_add_test(tests, text_among_numbers_is_pointed_out);
     tcase_add_test(tests, tags_ignore_case_unless_the_model_has_both);
     tcase_add_test(tests, relations_are_indexed);
+    tcase_add_test(tests, tags_are_numbered_in_the_order_of_the_matches);
     tcase_add_test(tests, too_many_matches_are_refused);
     tcase_add_test(tests, too_many_tags_are_refused);
     suite_add_tcase(suite, tests);
