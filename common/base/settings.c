@@ -174,12 +174,19 @@ tl_settings_string(TlSettings *settings, const char *key, const char *fallback)
 
 /* Here and below, text is taken too: a ${parameter} can stand only in a string. */
 gboolean
+tl_json_says(const json_t *json, gboolean truth)
+{
+    return json_is_boolean(json) ? json_is_true(json) == truth
+                                 : g_strcmp0(json_string_value(json), truth ? "true" : "false") == 0;
+}
+
+gboolean
 tl_settings_boolean(TlSettings *settings, const char *key, gboolean fallback)
 {
     json_t *json = tl_settings_json(settings, key);
-    if (json_is_true(json) || g_strcmp0(json_string_value(json), "true") == 0)
+    if (tl_json_says(json, TRUE))
         return TRUE;
-    if (json_is_false(json) || g_strcmp0(json_string_value(json), "false") == 0)
+    if (tl_json_says(json, FALSE))
         return FALSE;
     if (json != NULL)
         report_expected(settings, key, json, "true or false");

@@ -20,6 +20,9 @@ json_t *tl_json_parse(GBytes *bytes, const char *name, GError **error);
 TlValue tl_value_from_jansson(const json_t *json); /* Borrows its text. */
 json_t *tl_value_to_jansson(TlValue value);
 
+/* Whether json is that boolean, or its text. */
+gboolean tl_json_says(const json_t *json, gboolean truth);
+
 typedef struct {
     json_t *object; /* Borrowed. NULL reads as an empty object. */
     char *path;

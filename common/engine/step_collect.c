@@ -4,17 +4,6 @@
 #include "common/plan/identity.h"
 
 typedef struct {
-    const char *name;
-    TlType type; /* TL_DOUBLE stands for any number. */
-    gboolean array;
-} DataType;
-
-static const DataType data_types[] = {
-    {"number", TL_DOUBLE, FALSE},       {"string", TL_STRING, FALSE},       {"boolean", TL_BOOLEAN, FALSE},
-    {"array<number>", TL_DOUBLE, TRUE}, {"array<string>", TL_STRING, TRUE},
-};
-
-typedef struct {
     TlEvaluator *evaluator;
     const TlStep *step;
     TlSheet *sheet;
@@ -23,15 +12,6 @@ typedef struct {
     guint32 *last;   /* By array: its last row so far. */
     gboolean *heads; /* By row: whether an array starts there. */
 } Collector;
-
-static const DataType *
-find_data_type(TlValue cell)
-{
-    for (guint i = 0; cell.type == TL_STRING && i < G_N_ELEMENTS(data_types); i++)
-        if (tl_text_equal_fold(tl_value_text(cell), tl_text(data_types[i].name)))
-            return &data_types[i];
-    return NULL;
-}
 
 /* A whole number stays exact. */
 static gboolean
@@ -43,11 +23,11 @@ convert(const TlSheet *sheet, TlValue *value, TlType type)
 }
 
 /* NULL if the row is rejected. */
-static const DataType *
+static const TlDataType *
 type_row(Collector *self, size_t row, TlValue cell)
 {
     const TlRejects *rejects = &self->evaluator->receiver->rejects;
-    const DataType *type = find_data_type(cell);
+    const TlDataType *type = tl_data_type_find(cell);
     if (type == NULL) {
         tl_sheet_reject(self->sheet, row, rejects, "bad_data_type",
                         "%s gives the dataType %s; use number, string, boolean, array<number> or array<string>",
@@ -63,7 +43,7 @@ type_row(Collector *self, size_t row, TlValue cell)
 
 /* TRUE if the row starts an array, and FALSE if it joins one. */
 static gboolean
-add_to_array(Collector *self, TlIdentities *arrays, guint32 row, const TlValue *results, const DataType *type)
+add_to_array(Collector *self, TlIdentities *arrays, guint32 row, const TlValue *results, const TlDataType *type)
 {
     tl_identities_add_part(arrays, tl_int64(self->sheet->matches != NULL ? self->sheet->matches[row] : 0));
     tl_identities_add_part(arrays, tl_int64(type->type));
@@ -138,7 +118,7 @@ tl_step_collect(TlEvaluator *evaluator, const TlStep *step, TlSheet *sheet, cons
         self.heads[row] = FALSE;
         if (rows[row] != TL_NONE) {
             const TlValue *results = &table->cells[(size_t)rows[row] * table->result_count];
-            const DataType *type = type_row(&self, row, results[step->count]);
+            const TlDataType *type = type_row(&self, row, results[step->count]);
             if (type == NULL || (type->array && !add_to_array(&self, &arrays, row, results, type)))
                 continue;
             self.heads[row] = type->array;

@@ -186,12 +186,15 @@ read_model(TlModelDraft *draft, TlJson json)
 void
 tl_draft_read_json(TlModelDraft *draft, GBytes *bytes)
 {
-    g_autoptr(TlJsonReader) reader = tl_json_reader_new();
     TlText text = tl_json_file_text(bytes);
-    TlJson root;
-    const char *problem;
-    tl_json_read(reader, &text, 1, &root, &problem);
-    if (problem == NULL && read_model(draft, root))
+    char *padded = memcpy(g_malloc0(text.length + TL_JSON_PADDING), text.data, text.length);
+    TlJsonParser *parser = tl_json_parser_new(TL_JSON_DEPTH_MAX);
+    TlJsonTape tape;
+    const char *problem = tl_json_parser_run(parser, padded, text.length, &tape);
+    g_free(padded);
+    gboolean read = problem == NULL && read_model(draft, (TlJson){tape.words + 1, &tape});
+    tl_json_parser_free(parser);
+    if (read)
         return;
 
     /* A tape knows no lines and columns, so the slower parser finds the place. */

@@ -212,7 +212,7 @@ read_point(Reader *reader, TlDraftAttribute *attribute)
     return TRUE;
 }
 
-/* A value may be followed by its unit. */
+/* A number may be followed by its unit. */
 static gboolean
 read_static(Reader *reader, TlDraftAttribute *attribute)
 {
@@ -220,7 +220,8 @@ read_static(Reader *reader, TlDraftAttribute *attribute)
     if (cell == NULL)
         return TRUE;
     g_autofree char *text = g_strdup(cell);
-    if (attribute->datatype != TL_STRING && attribute->uom != NULL && g_str_has_suffix(text, attribute->uom))
+    gboolean numeric = attribute->datatype != TL_STRING && !g_ascii_isalpha(text[0]);
+    if (numeric && attribute->uom != NULL && g_str_has_suffix(text, attribute->uom))
         text[strlen(text) - strlen(attribute->uom)] = '\0';
     if (tl_sheet_value(reader->sheet, g_strstrip(text), attribute->datatype, &attribute->value))
         return TRUE;

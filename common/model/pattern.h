@@ -69,7 +69,8 @@ typedef struct {
     TlArena *arena;
 } TlMatches;
 
-/* Borrows model, which may be NULL for a pattern of channels alone. NULL if it added to problems' errors. */
+/* Borrows model, which may be NULL for a pattern of channels alone. NULL if it added to
+ * problems' errors. */
 TlMatches *tl_pattern_match(json_t *pattern, const TlModel *model, const TlZone *zone, TlProblems *problems);
 void tl_matches_free(TlMatches *matches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlMatches, tl_matches_free)

@@ -164,7 +164,7 @@ declare_slots(TlRules *rules, json_t *pattern, TlArena *arena)
         rules->slots[rules->count++] = (TlSlot){
             .key = tl_arena_copy(arena, key, strlen(key)),
             .kind = kind,
-            .all = kind == TL_SLOT_ELEMENT && json_is_true(json_object_get(json, "all")),
+            .all = kind == TL_SLOT_ELEMENT && tl_json_says(json_object_get(json, "all"), TRUE),
             .per = TL_SECOND,
             .stale_after = TL_TIME_MAX,
         };

@@ -63,7 +63,7 @@ read_rules(TlCompiler *compiler, json_t *options, GArray *rules)
 {
     const TlText none = {"", 0};
     add_rule(rules, "name", none, none);
-    if (json_is_true(options))
+    if (tl_json_says(options, TRUE))
         return;
     g_autoptr(TlSettings) settings = tl_settings_open(options, "mapping.automap", compiler->problems);
     const char *prefix = tl_settings_string(settings, "prefix", NULL);

@@ -227,12 +227,39 @@ read_collect(TlCompiler *compiler, TlSettings *settings, TlStep *step)
 {
     if (tl_settings_json(settings, "collect") == NULL)
         return;
-    if (compiler->pattern != NULL || compiler->regrouped)
-        tl_settings_problem(settings, "collect",
-                            "merges the records of one message, so it cannot follow a pattern or a transpose");
+
     tl_step_read_column(compiler, settings, "collect", step);
     step->lookup.collects = TRUE;
-    compiler->plan->collects = TRUE;
+}
+
+static gboolean
+gives_arrays(const TlStep *step)
+{
+    const TlLookup *table = step->lookup.table;
+    for (size_t row = 0; row < table->starts[tl_names_count(table->keys)]; row++) {
+        const TlDataType *type = tl_data_type_find(table->cells[row * table->result_count + step->count]);
+        if (type != NULL && type->array)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Any row can be typed, but only records have a message within which to merge. */
+static void
+prepare_collect(TlCompiler *compiler, TlSettings *settings, const TlStep *step)
+{
+    /* The column is read once the rows have been chosen, when inputs that end at this stage are gone. */
+    tl_compiler_input(compiler, step->term.input)->last_use = compiler->stage + 1;
+    if (compiler->pattern == NULL && !compiler->regrouped) {
+        compiler->plan->collects = TRUE;
+        tl_scope_forget_values(compiler);
+    } else if (gives_arrays(step)) {
+        tl_settings_problem(settings, "collect",
+                            "%s has an array dataType, which merges the rows of one message, and after a pattern or a "
+                            "transpose a row comes from many; use number, string or boolean, or list the values in an "
+                            "array of the mapping's \"document\"",
+                            step->lookup.table->file);
+    }
 }
 
 void
@@ -262,8 +289,10 @@ tl_compile_lookup(TlCompiler *compiler, TlSettings *settings, TlStep *step)
     step->lookup.table = table;
     step->lookup.groups = find_group_of_each_match(compiler, &step->lookup);
     if (step->lookup.collects)
-        tl_scope_forget_values(compiler);
+        prepare_collect(compiler, settings, step);
     declare_results(compiler, step);
-    if (step->lookup.collects)
-        tl_scope_set(compiler, step->column, TL_NULL);
+    if (step->lookup.collects) {
+        guint input = tl_scope_set(compiler, step->column, TL_NULL);
+        tl_compiler_lineage(compiler, input)->calculated = tl_compiler_lineage(compiler, step->term.input)->calculated;
+    }
 }

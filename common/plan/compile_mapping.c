@@ -125,22 +125,31 @@ add_token(TlMappingDraft *list, const char *name, const char *key, const char *p
                    tl_compiler_printf(compiler, "[%s]", token));
 }
 
+/* For a column that no slot gives, whose name a slot may have taken. */
+static void
+add_extra(TlMappingDraft *list, const char *name, const char *key, const char *property)
+{
+    while (json_object_get(list->compiler->pattern, name) != NULL)
+        name = tl_compiler_printf(list->compiler, "row_%s", name);
+    add_token(list, name, key, property);
+}
+
 static void
 list_pattern(TlMappingDraft *list)
 {
     TlCompiler *compiler = list->compiler;
     const TlMatches *matches = compiler->plan->matches;
-    add_token(list, json_object_get(compiler->pattern, "time") == NULL ? "time" : "row_time", "scope", "gmttime");
+    add_extra(list, "time", "scope", "gmttime");
     if (compiler->has_frames) {
-        add_token(list, "endtime", "tf1", "endtime");
-        add_token(list, "duration", "tf1", "duration");
+        add_extra(list, "endtime", "tf1", "endtime");
+        add_extra(list, "duration", "tf1", "duration");
     }
     for (guint number = 0; number < matches->slot_count; number++) {
         const TlSlot *slot = &matches->slots[number];
         if (slot->all)
             continue;
         if (slot->wildcard)
-            add_token(list, tl_compiler_printf(compiler, "%s_name", slot->key), slot->key, "name");
+            add_extra(list, tl_compiler_printf(compiler, "%s_name", slot->key), slot->key, "name");
         add_token(list, slot->key, slot->key, slot->kind == TL_SLOT_ELEMENT ? "path" : "value");
     }
 }
@@ -209,7 +218,7 @@ compile_shape(TlMappingDraft *draft, TlSettings *settings)
     json_t *document = tl_settings_json(settings, "document");
     json_t *write_back = tl_settings_json(settings, "write_back");
     json_t *automap = tl_settings_json(settings, "automap");
-    if (json_is_false(automap))
+    if (tl_json_says(automap, FALSE))
         automap = NULL;
     if ((columns != NULL || automap != NULL) + (document != NULL) + (write_back != NULL) > 1)
         tl_settings_problem(settings, NULL,

@@ -31,6 +31,7 @@ tl_compiler_clear(TlCompiler *compiler)
     g_hash_table_unref(compiler->shared);
     g_array_unref(compiler->columns);
     g_ptr_array_unref(compiler->open);
+    json_decref(compiler->pattern);
 }
 
 void *

@@ -41,7 +41,7 @@ typedef struct {
     gboolean pins_unknown; /* Some of those may be pinned. */
     guint stage;           /* The step being compiled, from 1; the mapping is one more. */
 
-    json_t *pattern;   /* As written, or NULL. */
+    json_t *pattern;   /* The slots as written, or NULL. */
     gboolean *written; /* By slot: whether the task writes back to it. */
     gboolean zone_stated;
     gboolean has_frames;

@@ -244,3 +244,16 @@ tl_lookup_key_text(const TlLookup *lookup, guint32 group)
     }
     return g_string_free(out, FALSE);
 }
+
+const TlDataType *
+tl_data_type_find(TlValue cell)
+{
+    static const TlDataType types[] = {
+        {"number", TL_DOUBLE, FALSE},       {"string", TL_STRING, FALSE},       {"boolean", TL_BOOLEAN, FALSE},
+        {"array<number>", TL_DOUBLE, TRUE}, {"array<string>", TL_STRING, TRUE},
+    };
+    for (guint i = 0; cell.type == TL_STRING && i < G_N_ELEMENTS(types); i++)
+        if (tl_text_equal_fold(tl_value_text(cell), tl_text(types[i].name)))
+            return &types[i];
+    return NULL;
+}

@@ -49,3 +49,12 @@ gboolean tl_lookup_tells_apart(const TlLookup *lookup, const gboolean *chosen);
 
 /* A group's key for people to read. The caller frees it. */
 char *tl_lookup_key_text(const TlLookup *lookup, guint32 group);
+
+/* What a dataType cell makes of the column that a lookup collects. */
+typedef struct {
+    const char *name;
+    TlType type; /* TL_DOUBLE stands for any number. */
+    gboolean array;
+} TlDataType;
+
+const TlDataType *tl_data_type_find(TlValue cell); /* NULL if it names none. */

@@ -97,7 +97,9 @@ compile_input(TlCompiler *compiler, TlSettings *task)
 {
     TlPlan *plan = compiler->plan;
     gboolean has_model = load_model(compiler, task);
-    compiler->pattern = tl_settings_json(task, "pattern");
+    compiler->pattern = json_copy(tl_settings_json(task, "pattern"));
+    if (json_is_string(json_object_get(compiler->pattern, "description")))
+        json_object_del(compiler->pattern, "description");
     g_autoptr(TlSettings) source = tl_settings_child(task, "source");
     plan->source = tl_source_spec_parse(source, compiler->pattern != NULL, plan->zone, plan->bundle->now);
     if (compiler->pattern != NULL) {

@@ -122,3 +122,16 @@ def test_parameters(tasks):
     assert 'did you mean "word"' in tasks.errors(task, "--set", "wrod=x")["--set"]
     task = tasks.on_records([{"x": 1}], parameters={"word": None}, mapping=columns(a="${word}"))
     assert "--set" in tasks.errors(task)["mapping.columns[0].value"]
+
+
+def test_a_parameter_can_say_all(tasks):
+    pattern = {"pump": {"template": "Pump", "all": "${all}"}, "p": PATTERN["p"]}
+    task = tasks.on_pumps(pattern=pattern, parameters={"all": True})
+    assert tasks.check(task)["matches"] == 1
+    assert tasks.check(task, "--set", "all=false")["matches"] == 2
+
+
+def test_the_description_of_a_pattern_is_no_slot(tasks):
+    steps = [{"add_column": "description", "expression": "[pump.description]"}]
+    task = tasks.on_pumps(pattern=PATTERN | {"description": "Pumps"}, steps=steps, mapping=columns(d="[description]"))
+    assert tasks.rows(task)[0] == {"d": "Feed"}

@@ -110,6 +110,24 @@ def test_collect_takes_a_whole_csv_file_and_rejects_what_does_not_convert(tasks)
     assert [reject["reason"] for reject in tasks.rejects()] == ["bad_conversion", "bad_data_type"]
 
 
+def test_after_a_pattern_collect_converts_and_keeps_the_key(tasks):
+    text = "Pump,Use,dataType\nP1,a,string\nP1,b,boolean\nP2,a,number\n"
+    steps = [
+        {"add_column": "time", "expression": "[scope.gmttime]"},
+        lookup(tasks, text, keys={"Pump": "[pump.name]"}, results=["Use"], collect="p"),
+    ]
+    mapping = columns(time="[time]", pump="[pump.name]", use="[Use]", p="[p]")
+    task = tasks.on_pumps([("P1.PT", 0, 1.0), ("P2.PT", 0, 2.5), ("P1.PT", 60, 7.0)], steps=steps, mapping=mapping)
+    assert [repr(row["p"]) for row in tasks.rows(task, status=3)] == ["'1'", "True", "2.5", "'7'"]
+    assert [reject["place"] for reject in tasks.rejects()] == ["North/P1 at 2026-01-01T00:01:00Z #2"]
+    assert tasks.check(task)["key"] == ["time", "pump", "use"]
+
+
+def test_after_a_pattern_there_is_no_message_to_merge(tasks):
+    step = lookup(tasks, POINTS, keys={"k": "[pump.name]"}, collect="p")
+    assert "lookup.csv has an array dataType" in tasks.errors(tasks.on_pumps(steps=[step]))["steps[0].collect"]
+
+
 @pytest.mark.parametrize(
     ("text", "settings", "path", "words"),
     [

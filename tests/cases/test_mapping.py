@@ -62,6 +62,13 @@ def test_a_pattern_with_no_mapping_writes_its_time_slots_and_columns(tasks):
     assert rows[0] == {"time": "2026-01-01T00:00:00Z", "pump": "North/P1", "p": 2, "y": 3}
 
 
+def test_a_slot_may_have_the_name_of_a_default_column(tasks):
+    task = tasks.on_pumps(
+        pattern={"pump": PATTERN["pump"], "duration": PATTERN["p"]}, rows={"frames": {"by": "[duration]"}}
+    )
+    assert list(tasks.rows(task)[0].items())[2:] == [("row_duration", 60), ("pump", "North/P1"), ("duration", 2)]
+
+
 def test_a_row_that_breaks_a_rule_is_rejected_alone_and_once(tasks):
     records = [
         {"k": 1, "n": 1, "v": 1},

@@ -147,6 +147,7 @@ static const char *const bad_models[][3] = {
     {"a.json", "{`elements`: [3, {}]}", "elements[1]"},
     {"a.json", "{`elements`: ", "a.json: line 1, column 13"},
     {"a.json", "", "a.json: line 1"},
+    {"a.json", "{`elements`: [{`path`: `a`, `attributes`: {`x`: NaN}}]}", "line 1, column"},
     {"a.json", "[]", "expected an object"},
     {"a.json", "{`Elements`: [{`path`: `a`}]}", "needs \"elements\""},
     {"a.json", "{`elements`: [], `elements`: []}", "duplicate object key"},
@@ -213,6 +214,13 @@ START_TEST(a_pi_builder_sheet_has_templates_and_lists_what_is_skipped)
     assert_listed(problems->warnings, "ObjectType \"Analysis\": Alarm (line 8)");
     match("{`e`: {`template`: `Machine`}}");
     ck_assert_str_eq(show_matches(), "P1");
+}
+END_TEST
+
+START_TEST(a_word_keeps_an_ending_that_spells_its_unit)
+{
+    load("af.csv", "Parent,Name,ObjectType,AttributeDefaultUOM,AttributeValue\nT1,Level,Attribute,m,Medium\n");
+    ck_assert_str_eq(show_model(), "T1<>[] Level=Medium:string:m\n");
 }
 END_TEST
 
@@ -383,6 +391,7 @@ tl_test_suite(void)
     tcase_add_test(tests, a_slot_widens_to_the_types_of_its_assets);
     tcase_add_test(tests, text_among_numbers_is_pointed_out);
     tcase_add_test(tests, tags_ignore_case_unless_the_model_has_both);
+    tcase_add_test(tests, a_word_keeps_an_ending_that_spells_its_unit);
     tcase_add_test(tests, relations_are_indexed);
     tcase_add_test(tests, tags_are_numbered_in_the_order_of_the_matches);
     tcase_add_test(tests, too_many_matches_are_refused);
