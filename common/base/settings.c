@@ -1,6 +1,7 @@
 #include "common/base/settings.h"
 
 #include "common/base/error.h"
+#include "common/base/hint.h"
 #include "common/base/number.h"
 #include "common/base/time_text.h"
 
@@ -252,11 +253,8 @@ tl_settings_choice(TlSettings *settings, const char *key, const char *const *cho
         if (g_ascii_strcasecmp(text, choices[i]) == 0)
             return i;
     g_autofree char *list = g_strjoinv(", ", (char **)choices);
-    const char *nearest = tl_text_nearest(text, choices);
-    if (nearest != NULL)
-        tl_settings_problem(settings, key, "\"%s\" is not one of %s; did you mean \"%s\"?", text, list, nearest);
-    else
-        tl_settings_problem(settings, key, "\"%s\" is not one of %s", text, list);
+    g_autofree char *hint = tl_hint_among(text, choices, NULL);
+    tl_settings_problem(settings, key, "\"%s\" is not one of %s%s", text, list, hint);
     return fallback;
 }
 

@@ -27,7 +27,7 @@ tl_build_fail(TlBuilder *builder, TlText span, const char *format, ...)
 }
 
 TlProgram *
-tl_build(const char *text, const TlLanguage *language, gboolean (*parse)(TlBuilder *builder, TlTerm *whole),
+tl_build(const char *text, const TlLanguage *language, gboolean (*parse)(TlBuilder *builder, TlSubterm *whole),
          GError **error)
 {
     if (strlen(text) > LONGEST_SOURCE || !g_utf8_validate(text, -1, NULL)) {
@@ -38,7 +38,7 @@ tl_build(const char *text, const TlLanguage *language, gboolean (*parse)(TlBuild
     g_autoptr(GArray) free_registers = g_array_new(FALSE, FALSE, sizeof(guint));
     TlBuilder builder = {text,    language,       language->zone != NULL ? language->zone : tl_zone_utc(),
                          program, free_registers, error};
-    TlTerm whole;
+    TlSubterm whole;
     if (!parse(&builder, &whole))
         return NULL;
     program->result = whole.source;
@@ -46,14 +46,14 @@ tl_build(const char *text, const TlLanguage *language, gboolean (*parse)(TlBuild
     return g_steal_pointer(&program);
 }
 
-TlTerm
+TlSubterm
 tl_build_constant(TlBuilder *builder, TlValue value, TlText span)
 {
     value = tl_is_null(value) ? TL_NULL_VALUE : tl_value_keep(value, builder->program->arena);
-    return (TlTerm){.source = {.from = TL_FROM_CONSTANT, .constant = value}, .type = value.type, .span = span};
+    return (TlSubterm){.source = {.from = TL_FROM_CONSTANT, .constant = value}, .type = value.type, .span = span};
 }
 
-TlTerm
+TlSubterm
 tl_build_input(TlBuilder *builder, TlBinding binding, TlText span)
 {
     TlProgram *program = builder->program;
@@ -63,11 +63,11 @@ tl_build_input(TlBuilder *builder, TlBinding binding, TlText span)
     if (known == program->inputs->len)
         g_array_append_val(program->inputs, binding.input);
     program->rate = MAX(program->rate, binding.rate);
-    return (TlTerm){.source = {.from = TL_FROM_INPUT, .number = binding.input}, .type = binding.type, .span = span};
+    return (TlSubterm){.source = {.from = TL_FROM_INPUT, .number = binding.input}, .type = binding.type, .span = span};
 }
 
-static TlTerm
-fold(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlTerm *arguments, TlText span)
+static TlSubterm
+fold(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlSubterm *arguments, TlText span)
 {
     g_autofree TlOperand *operands = g_new(TlOperand, work.argument_count);
     for (guint i = 0; i < work.argument_count; i++)
@@ -79,7 +79,7 @@ fold(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlTerm *arguments,
     work.count = 1;
     work.arena = arena;
     kernel(&work);
-    TlTerm term = tl_build_constant(builder, value, span);
+    TlSubterm term = tl_build_constant(builder, value, span);
     if (work.type != TL_NULL)
         term.type = work.type;
     return term;
@@ -96,8 +96,8 @@ take_register(TlBuilder *builder)
     return number;
 }
 
-TlTerm
-tl_build_instruction(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlTerm *arguments, TlText span)
+TlSubterm
+tl_build_instruction(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlSubterm *arguments, TlText span)
 {
     TlProgram *program = builder->program;
     work.zone = builder->zone;
@@ -116,6 +116,6 @@ tl_build_instruction(TlBuilder *builder, TlKernel *kernel, TlWork work, const Tl
     TlInstruction instruction = {kernel, work, sources, take_register(builder)};
     g_array_append_val(program->instructions, instruction);
     program->most_arguments = MAX(program->most_arguments, work.argument_count);
-    return (TlTerm){
+    return (TlSubterm){
         .source = {.from = TL_FROM_REGISTER, .number = instruction.target}, .type = work.type, .span = span};
 }

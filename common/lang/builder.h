@@ -10,7 +10,7 @@ typedef struct {
     TlType type;
     gboolean numeric; /* Of type TL_NULL, yet known to be a number or null. */
     TlText span;
-} TlTerm;
+} TlSubterm;
 
 typedef struct {
     const char *text;
@@ -22,26 +22,27 @@ typedef struct {
 } TlBuilder;
 
 /* Compiles text with parse, which gives the term of its whole. */
-TlProgram *tl_build(const char *text, const TlLanguage *language, gboolean (*parse)(TlBuilder *builder, TlTerm *whole),
-                    GError **error);
+TlProgram *tl_build(const char *text, const TlLanguage *language,
+                    gboolean (*parse)(TlBuilder *builder, TlSubterm *whole), GError **error);
 
 /* Sets the error, which quotes span and gives its column, and returns FALSE. */
 gboolean tl_build_fail(TlBuilder *builder, TlText span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-TlTerm tl_build_constant(TlBuilder *builder, TlValue value, TlText span);
-TlTerm tl_build_input(TlBuilder *builder, TlBinding binding, TlText span);
+TlSubterm tl_build_constant(TlBuilder *builder, TlValue value, TlText span);
+TlSubterm tl_build_input(TlBuilder *builder, TlBinding binding, TlText span);
 
 /* Adds an instruction, or runs it at once if its arguments are all constants. Checks nothing. */
-TlTerm tl_build_instruction(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlTerm *arguments, TlText span);
+TlSubterm tl_build_instruction(TlBuilder *builder, TlKernel *kernel, TlWork work, const TlSubterm *arguments,
+                               TlText span);
 
 /* typing.c */
 
 /* Converts term to what a letter of TlFunction.parameters asks for. user says who asks. */
-gboolean tl_build_argument(TlBuilder *builder, TlTerm *term, char parameter, const char *user);
+gboolean tl_build_argument(TlBuilder *builder, TlSubterm *term, char parameter, const char *user);
 
 /* Checks and converts the arguments, and applies function. result may be one of them. */
-gboolean tl_build_call(TlBuilder *builder, const TlFunction *function, TlTerm *arguments, guint count, TlText span,
-                       TlTerm *result);
+gboolean tl_build_call(TlBuilder *builder, const TlFunction *function, TlSubterm *arguments, guint count, TlText span,
+                       TlSubterm *result);
 
 /* token.c */
 
@@ -49,4 +50,4 @@ gboolean tl_build_call(TlBuilder *builder, const TlFunction *function, TlTerm *a
 TlText tl_token_span(const char *start);
 
 /* Binds the token at start and applies its modifiers. The term's span is the token. */
-gboolean tl_build_token(TlBuilder *builder, const char *start, TlRollup rollup, TlTerm *term);
+gboolean tl_build_token(TlBuilder *builder, const char *start, TlRollup rollup, TlSubterm *term);

@@ -38,7 +38,7 @@ typedef struct {
     int depth;
 } Parser;
 
-static gboolean parse_level(Parser *parser, Level least, TlTerm *term);
+static gboolean parse_level(Parser *parser, Level least, TlSubterm *term);
 
 static const char *
 skip_space(const char *at)
@@ -116,7 +116,7 @@ fail_expected(Parser *parser, const char *expected)
 }
 
 static gboolean
-parse_number(Parser *parser, TlTerm *term)
+parse_number(Parser *parser, TlSubterm *term)
 {
     TlText text = {parser->at, strspn(parser->at, "0123456789.")};
     gboolean whole = memchr(text.data, '.', text.length) == NULL;
@@ -138,7 +138,7 @@ parse_number(Parser *parser, TlTerm *term)
 }
 
 static gboolean
-parse_text(Parser *parser, TlTerm *term)
+parse_text(Parser *parser, TlSubterm *term)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     const char *start = parser->at, *at = start + 1;
@@ -155,7 +155,7 @@ parse_text(Parser *parser, TlTerm *term)
 }
 
 static gboolean
-parse_token(Parser *parser, TlRollup rollup, TlTerm *term)
+parse_token(Parser *parser, TlRollup rollup, TlSubterm *term)
 {
     if (!tl_build_token(parser->builder, parser->at, rollup, term))
         return FALSE;
@@ -186,7 +186,7 @@ sees_lone_token(const Parser *parser)
 
 /* From just after the opening parenthesis. */
 static gboolean
-parse_call(Parser *parser, TlText word, TlTerm *term)
+parse_call(Parser *parser, TlText word, TlSubterm *term)
 {
     const TlFunction *function = tl_function_find(tl_functions, word);
     if (function == NULL)
@@ -197,7 +197,7 @@ parse_call(Parser *parser, TlText word, TlTerm *term)
         return tl_build_fail(parser->builder, word, "this takes one token of an \"all\" slot, as in %s",
                              function->usage);
 
-    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(TlTerm));
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(TlSubterm));
     while (!take(parser, ')')) {
         if (arguments->len > 0 && !take(parser, ','))
             return fail_expected(parser, "an operator, a comma or a closing )");
@@ -205,12 +205,12 @@ parse_call(Parser *parser, TlText word, TlTerm *term)
             return FALSE;
         g_array_append_val(arguments, *term);
     }
-    return tl_build_call(parser->builder, function, (TlTerm *)arguments->data, arguments->len,
+    return tl_build_call(parser->builder, function, (TlSubterm *)arguments->data, arguments->len,
                          span_from(parser, word.data), term);
 }
 
 static gboolean
-parse_word(Parser *parser, TlText word, TlTerm *term)
+parse_word(Parser *parser, TlText word, TlSubterm *term)
 {
     if (tl_function_find(tl_operators, word) != NULL)
         return fail_expected(parser, "a value");
@@ -227,7 +227,7 @@ parse_word(Parser *parser, TlText word, TlTerm *term)
 }
 
 static gboolean
-parse_prefixed(Parser *parser, const TlFunction *function, Level level, TlTerm *term)
+parse_prefixed(Parser *parser, const TlFunction *function, Level level, TlSubterm *term)
 {
     const char *start = parser->at;
     advance(parser, strlen(function->name));
@@ -236,7 +236,7 @@ parse_prefixed(Parser *parser, const TlFunction *function, Level level, TlTerm *
 }
 
 static gboolean
-parse_operand(Parser *parser, TlTerm *term)
+parse_operand(Parser *parser, TlSubterm *term)
 {
     static const TlFunction negation = {"-", "n", .gives = TL_GIVES_ARITHMETIC, .kernel = tl_kernel_negate};
     const char *start = parser->at;
@@ -273,7 +273,7 @@ infix_at(const char *at)
 
 /* Applies to term the operators that follow, while they bind at least as tightly as least. */
 static gboolean
-parse_operators(Parser *parser, Level least, const char *start, TlTerm *term)
+parse_operators(Parser *parser, Level least, const char *start, TlSubterm *term)
 {
     Level last = ANY;
     for (const Infix *infix; (infix = infix_at(parser->at)) != NULL && infix->level >= least; last = infix->level) {
@@ -281,7 +281,7 @@ parse_operators(Parser *parser, Level least, const char *start, TlTerm *term)
         if (infix->level == COMPARISON && last == COMPARISON)
             return tl_build_fail(parser->builder, spelling, "comparisons do not chain; write a < b and b < c");
         advance(parser, spelling.length);
-        TlTerm pair[2] = {*term};
+        TlSubterm pair[2] = {*term};
         if (!parse_level(parser, infix->level == POWER ? POWER : infix->level + 1, &pair[1]) ||
             !tl_build_call(parser->builder, tl_function_find(tl_operators, tl_text(infix->name)), pair, 2,
                            span_from(parser, start), term))
@@ -291,7 +291,7 @@ parse_operators(Parser *parser, Level least, const char *start, TlTerm *term)
 }
 
 static gboolean
-parse_level(Parser *parser, Level least, TlTerm *term)
+parse_level(Parser *parser, Level least, TlSubterm *term)
 {
     /* The right side of an operator is no deeper than its left, unless the operator can follow itself without end. */
     int deeper = least == ANY || least == NOT || least >= SIGN;
@@ -306,14 +306,14 @@ parse_level(Parser *parser, Level least, TlTerm *term)
 }
 
 static gboolean
-parse_expression(TlBuilder *builder, TlTerm *whole)
+parse_expression(TlBuilder *builder, TlSubterm *whole)
 {
     Parser parser = {.builder = builder, .at = skip_space(builder->text)};
     return parse_level(&parser, ANY, whole) && (*parser.at == '\0' || fail_expected(&parser, "an operator"));
 }
 
 static gboolean
-parse_condition(TlBuilder *builder, TlTerm *whole)
+parse_condition(TlBuilder *builder, TlSubterm *whole)
 {
     return parse_expression(builder, whole) && tl_build_argument(builder, whole, 'b', "a condition");
 }

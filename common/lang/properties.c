@@ -1,6 +1,7 @@
 #include "common/lang/properties.h"
 
 #include "common/base/error.h"
+#include "common/base/hint.h"
 
 #define GMT_EXAMPLE "2026-01-31T08:00:00Z"
 
@@ -120,12 +121,9 @@ tl_property_find(TlKeyKind kind, const char *name, GError **error)
             return &key->properties[i];
         names[i] = key->properties[i].name;
     }
-    const char *nearest = tl_text_nearest(name, names);
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
-    g_autofree char *advice =
-        nearest != NULL ? g_strdup_printf("did you mean \"%s\"?", nearest) : g_strdup_printf("it has %s", list);
-    tl_fail(error, TL_ERROR_INVALID, "%c%s has no property \"%s\"; %s", g_ascii_tolower(key->summary[0]),
-            key->summary + 1, name, advice);
+    g_autofree char *hint = tl_hint_among(name, names, "properties");
+    tl_fail(error, TL_ERROR_INVALID, "%c%s has no property \"%s\"%s", g_ascii_tolower(key->summary[0]),
+            key->summary + 1, name, hint);
     return NULL;
 }
 

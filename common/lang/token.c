@@ -1,4 +1,5 @@
 /* Tokens, and the values that mix them with literal text. */
+#include "common/base/hint.h"
 #include "common/lang/builder.h"
 
 static const char *const modifiers[] = {"Format", "Uom", NULL};
@@ -43,10 +44,8 @@ read_modifiers(TlBuilder *builder, TlText span, char *inside, char **uom, char *
         if (g_ascii_strcasecmp(name, "Format") == 0) {
             *format = rest;
         } else if (g_ascii_strcasecmp(name, "Uom") != 0) {
-            const char *nearest = tl_text_nearest(name, modifiers);
-            return nearest != NULL
-                       ? tl_build_fail(builder, span, "unknown modifier \"%s\"; did you mean \"%s\"?", name, nearest)
-                       : tl_build_fail(builder, span, "unknown modifier \"%s\"; there are Format and Uom", name);
+            g_autofree char *hint = tl_hint_among(name, modifiers, "modifiers");
+            return tl_build_fail(builder, span, "unknown modifier \"%s\"%s", name, hint);
         } else if (*uom != NULL) {
             return tl_build_fail(builder, span, "Uom= is given twice");
         } else {
@@ -59,7 +58,7 @@ read_modifiers(TlBuilder *builder, TlText span, char *inside, char **uom, char *
 }
 
 gboolean
-tl_build_token(TlBuilder *builder, const char *start, TlRollup rollup, TlTerm *term)
+tl_build_token(TlBuilder *builder, const char *start, TlRollup rollup, TlSubterm *term)
 {
     static const TlFunction format_modifier = {"Format=", "dl", .type = TL_STRING, .kernel = tl_kernel_format,
                                                .prepares = TL_PREPARES_DATE_PATTERN};
@@ -74,7 +73,7 @@ tl_build_token(TlBuilder *builder, const char *start, TlRollup rollup, TlTerm *t
         return tl_build_fail(builder, span,
                              "a token needs a name, as in [a1.value]; write [[ and ]] for literal brackets");
 
-    TlToken token = {.text = text, .name = inside, .uom = uom, .rollup = rollup, .formats = format != NULL};
+    TlToken token = {.text = text, .name = inside, .uom = uom, .rollup = rollup};
     TlBinding binding = {0};
     g_autoptr(GError) error = NULL;
     const TlBinder *binder = &builder->language->binder;
@@ -83,13 +82,13 @@ tl_build_token(TlBuilder *builder, const char *start, TlRollup rollup, TlTerm *t
     *term = tl_build_input(builder, binding, span);
     if (format == NULL)
         return TRUE;
-    TlTerm arguments[] = {*term, tl_build_constant(builder, tl_string(tl_text(format)), span)};
+    TlSubterm arguments[] = {*term, tl_build_constant(builder, tl_string(tl_text(format)), span)};
     return tl_build_call(builder, &format_modifier, arguments, G_N_ELEMENTS(arguments), span, term);
 }
 
 /* The text up to the next token, with doubled brackets made single. */
 static gboolean
-parse_literal(TlBuilder *builder, const char *start, TlTerm *term)
+parse_literal(TlBuilder *builder, const char *start, TlSubterm *term)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     const char *at = start;
@@ -105,9 +104,9 @@ parse_literal(TlBuilder *builder, const char *start, TlTerm *term)
 }
 
 static gboolean
-parse_value(TlBuilder *builder, TlTerm *whole)
+parse_value(TlBuilder *builder, TlSubterm *whole)
 {
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(TlTerm));
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(TlSubterm));
     const char *at = builder->text;
     do {
         gboolean is_token = at[0] == '[' && at[1] != '[';
@@ -119,7 +118,7 @@ parse_value(TlBuilder *builder, TlTerm *whole)
     if (parts->len > 1)
         *whole = tl_build_instruction(builder, tl_kernel_concat,
                                       (TlWork){.argument_count = parts->len, .type = TL_STRING, .variant = TRUE},
-                                      (TlTerm *)parts->data, tl_text(builder->text));
+                                      (TlSubterm *)parts->data, tl_text(builder->text));
     return TRUE;
 }
 

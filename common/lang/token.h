@@ -17,9 +17,8 @@ typedef struct {
     const char *text; /* As written, with its brackets. */
     /* Key and property together, since only the binder knows whether a dot is part of a column's name. */
     const char *name;
-    const char *uom;  /* The binder converts, because the unit may differ from match to match. NULL without one. */
-    TlRollup rollup;  /* Set when the token is the only argument of sum, avg, min, max or count. */
-    gboolean formats; /* It has Format=, which the program applies. */
+    const char *uom; /* The binder converts, because the unit may differ from match to match. NULL without one. */
+    TlRollup rollup; /* Set when the token is the only argument of sum, avg, min, max or count. */
 } TlToken;
 
 /* How often a value can change. Ordered so that the rate of several is their MAX. */

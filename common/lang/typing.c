@@ -15,7 +15,7 @@ typedef enum {
 static const char *const kind_names[] = {"untyped", "true or false", "a number", "text", "a time"};
 
 static Kind
-kind_of(const TlTerm *term)
+kind_of(const TlSubterm *term)
 {
     if (tl_type_is_number(term->type) || term->numeric)
         return NUMBER;
@@ -25,27 +25,27 @@ kind_of(const TlTerm *term)
 }
 
 static gboolean
-is_constant(const TlTerm *term)
+is_constant(const TlSubterm *term)
 {
     return term->source.from == TL_FROM_CONSTANT;
 }
 
 /* The literal null, which fits any type. */
 static gboolean
-is_null(const TlTerm *term)
+is_null(const TlSubterm *term)
 {
     return is_constant(term) && term->type == TL_NULL;
 }
 
 static void
-cast(TlBuilder *builder, TlTerm *term, TlKernel *kernel, TlType type)
+cast(TlBuilder *builder, TlSubterm *term, TlKernel *kernel, TlType type)
 {
     if (term->type != type || type == TL_NULL)
         *term = tl_build_instruction(builder, kernel, (TlWork){.argument_count = 1, .type = type}, term, term->span);
 }
 
 static gboolean
-fail_kind(TlBuilder *builder, const TlTerm *term, Kind wanted, const char *user)
+fail_kind(TlBuilder *builder, const TlSubterm *term, Kind wanted, const char *user)
 {
     const char *advice = "";
     if (kind_of(term) == TEXT && wanted == NUMBER)
@@ -61,7 +61,7 @@ fail_kind(TlBuilder *builder, const TlTerm *term, Kind wanted, const char *user)
 }
 
 static gboolean
-need_number(TlBuilder *builder, TlTerm *term, const char *user)
+need_number(TlBuilder *builder, TlSubterm *term, const char *user)
 {
     Kind kind = kind_of(term);
     if (kind == TEXT || kind == TIME)
@@ -75,7 +75,7 @@ need_number(TlBuilder *builder, TlTerm *term, const char *user)
 
 /* Converts a literal, for which a failure is an error and not a null. */
 static gboolean
-cast_surely(TlBuilder *builder, TlTerm *term, TlKernel *kernel, TlType type, const char *wanted)
+cast_surely(TlBuilder *builder, TlSubterm *term, TlKernel *kernel, TlType type, const char *wanted)
 {
     gboolean had_value = is_constant(term) && !tl_is_null(term->source.constant);
     cast(builder, term, kernel, type);
@@ -85,7 +85,7 @@ cast_surely(TlBuilder *builder, TlTerm *term, TlKernel *kernel, TlType type, con
 }
 
 gboolean
-tl_build_argument(TlBuilder *builder, TlTerm *term, char parameter, const char *user)
+tl_build_argument(TlBuilder *builder, TlSubterm *term, char parameter, const char *user)
 {
     Kind kind = kind_of(term);
     switch (parameter) {
@@ -116,7 +116,7 @@ tl_build_argument(TlBuilder *builder, TlTerm *term, char parameter, const char *
 
 /* The kind that terms must share: a time takes in written ones, and a number takes in booleans. */
 static Kind
-shared_kind(const TlTerm *terms, guint count, gboolean *has_untyped)
+shared_kind(const TlSubterm *terms, guint count, gboolean *has_untyped)
 {
     static const int strengths[] = {[UNTYPED] = 0, [TEXT] = 1, [BOOLEAN] = 2, [NUMBER] = 3, [TIME] = 4};
     Kind shared = UNTYPED;
@@ -132,7 +132,7 @@ shared_kind(const TlTerm *terms, guint count, gboolean *has_untyped)
 
 /* The type that holds them all, or TL_NULL if the data decides. */
 static TlType
-shared_type(const TlTerm *terms, guint count)
+shared_type(const TlSubterm *terms, guint count)
 {
     TlType shared = TL_NULL;
     for (guint i = 0; i < count; i++) {
@@ -152,7 +152,7 @@ shared_type(const TlTerm *terms, guint count)
 }
 
 static gboolean
-join_kind(TlBuilder *builder, TlTerm *term, Kind shared, gboolean compared, const char *user)
+join_kind(TlBuilder *builder, TlSubterm *term, Kind shared, gboolean compared, const char *user)
 {
     static const char parameters[] = {[BOOLEAN] = 'b', [NUMBER] = 'n', [TEXT] = 't', [TIME] = 'd'};
     Kind kind = kind_of(term);
@@ -172,7 +172,7 @@ join_kind(TlBuilder *builder, TlTerm *term, Kind shared, gboolean compared, cons
 
 /* A whole literal beside a double becomes one, if it can exactly, which saves that in every row. */
 static void
-widen_literals(TlTerm *terms, guint count)
+widen_literals(TlSubterm *terms, guint count)
 {
     for (guint i = 0; i < count; i++) {
         TlValue *constant = &terms[i].source.constant;
@@ -186,7 +186,7 @@ widen_literals(TlTerm *terms, guint count)
 
 /* Brings the arguments for s or c to one kind, and gives the type that they share. */
 static gboolean
-make_alike(TlBuilder *builder, TlTerm *terms, guint count, gboolean compared, const char *user, TlWork *work)
+make_alike(TlBuilder *builder, TlSubterm *terms, guint count, gboolean compared, const char *user, TlWork *work)
 {
     gboolean has_untyped;
     Kind shared = shared_kind(terms, count, &has_untyped);
@@ -203,7 +203,7 @@ make_alike(TlBuilder *builder, TlTerm *terms, guint count, gboolean compared, co
 }
 
 static TlType
-arithmetic_type(const TlFunction *function, const TlTerm *terms, guint count)
+arithmetic_type(const TlFunction *function, const TlSubterm *terms, guint count)
 {
     TlType type = TL_INT64;
     for (guint i = 0; i < count; i++) {
@@ -218,7 +218,7 @@ arithmetic_type(const TlFunction *function, const TlTerm *terms, guint count)
 }
 
 static gboolean
-prepare(TlBuilder *builder, TlPrepares what, const TlTerm *literals, TlText span, const void **prepared)
+prepare(TlBuilder *builder, TlPrepares what, const TlSubterm *literals, TlText span, const void **prepared)
 {
     TlProgram *program = builder->program;
     g_autoptr(GError) error = NULL;
@@ -250,7 +250,7 @@ check_count(TlBuilder *builder, const TlFunction *function, guint count, TlText 
 
 /* + and - mean something else for a time. */
 static const TlFunction *
-overload_for_time(const TlFunction *function, TlTerm *arguments)
+overload_for_time(const TlFunction *function, TlSubterm *arguments)
 {
     static const TlFunction later = {"+", "dn", .type = TL_TIMESTAMP, .kernel = tl_kernel_time_shift, .variant = 1};
     static const TlFunction earlier = {"-", "dn", .type = TL_TIMESTAMP, .kernel = tl_kernel_time_shift, .variant = -1};
@@ -265,8 +265,8 @@ overload_for_time(const TlFunction *function, TlTerm *arguments)
 }
 
 gboolean
-tl_build_call(TlBuilder *builder, const TlFunction *function, TlTerm *arguments, guint count, TlText span,
-              TlTerm *result)
+tl_build_call(TlBuilder *builder, const TlFunction *function, TlSubterm *arguments, guint count, TlText span,
+              TlSubterm *result)
 {
     if (!check_count(builder, function, count, span))
         return FALSE;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/base/error.h"
-#include "common/base/names.h"
+#include "common/base/hint.h"
 #include "common/base/time_text.h"
 #include "common/lang/unit_table.h"
 
@@ -123,16 +123,9 @@ find_unit(const TlUnits *units, const char *name, Unit *unit, GError **error)
     if (plain[0] == '\0') {
         tl_fail(error, TL_ERROR_INVALID, "there is no unit to convert; state one with \"uom\"");
     } else if (error != NULL) {
-        guint32 count = tl_names_count(units->spellings);
-        g_autofree const char **known = g_new0(const char *, count + 1);
-        for (guint32 i = 0; i < count; i++)
-            known[i] = tl_names_get(units->spellings, i).data;
-        const char *nearest = tl_text_nearest(plain, known);
-        if (nearest != NULL)
-            tl_fail(error, TL_ERROR_INVALID, "unknown unit \"%s\"; did you mean \"%s\"?", name, nearest);
-        else
-            tl_fail(error, TL_ERROR_INVALID,
-                    "unknown unit \"%s\"; see `tagloom help units`, or add it to the model's \"units\"", name);
+        g_autofree char *hint = tl_hint_nearest(plain, units->spellings);
+        tl_fail(error, TL_ERROR_INVALID, "unknown unit \"%s\"%s", name,
+                hint[0] != '\0' ? hint : "; see `tagloom help units`, or add it to the model's \"units\"");
     }
     return FALSE;
 }

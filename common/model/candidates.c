@@ -1,7 +1,7 @@
 #include "common/model/candidates.h"
 
+#include "common/base/hint.h"
 #include "common/model/formula.h"
-#include "common/model/suggest.h"
 
 typedef struct {
     const guint32 *numbers;
@@ -102,7 +102,7 @@ suggest_property(const TlCandidates *candidates, TlPropertyId property, const ch
         for (char **part = parts; *part != NULL; part++)
             tl_names_add(names, tl_text(*part));
     }
-    return tl_suggest_among(names, wanted);
+    return tl_hint_nearest(wanted, names);
 }
 
 static gboolean

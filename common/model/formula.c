@@ -1,8 +1,8 @@
 #include "common/model/formula.h"
 
 #include "common/base/error.h"
+#include "common/base/hint.h"
 #include "common/lang/program.h"
-#include "common/model/suggest.h"
 
 /* What one token reads. */
 typedef struct {
@@ -82,7 +82,7 @@ resolve(const TlFormula *formula, const char *name, Reference *reference, GError
         reference->slot = formula->slot;
         refer_to_element(name, reference);
     } else if (reference->slot == TL_NONE) {
-        g_autofree char *hint = tl_suggest_among(rules->keys, key);
+        g_autofree char *hint = tl_hint_nearest(key, rules->keys);
         return tl_fail(error, TL_ERROR_INVALID, "a tag can read only the pattern's slots, and none is \"%s\"%s", key,
                        hint);
     } else if (rules->slots[reference->slot].kind == TL_SLOT_CHANNEL) {

@@ -1,5 +1,14 @@
-/* What a match and its members are called. */
+/* What a match, its slots and their members are called. */
 #include "common/model/pattern.h"
+
+int
+tl_slot_find(const TlMatches *matches, const char *key)
+{
+    for (guint slot = 0; slot < matches->slot_count; slot++)
+        if (g_ascii_strcasecmp(matches->slots[slot].key, key) == 0)
+            return (int)slot;
+    return -1;
+}
 
 void
 tl_matches_append_label(const TlMatches *matches, guint32 match, GString *out)

@@ -1,6 +1,6 @@
 /* Builds a model from a draft: templates first, base before derived, then the elements in the order of their paths. */
+#include "common/base/hint.h"
 #include "common/model/attributes.h"
-#include "common/model/suggest.h"
 
 enum {
     MAX_LINEAGE = 64,
@@ -61,7 +61,7 @@ find_base(Builder *builder, const TlDraftItem *item)
     guint32 number = tl_names_find(builder->template_names, tl_text(item->base));
     if (number != TL_NONE)
         return number;
-    g_autofree char *hint = tl_suggest_among(builder->template_names, item->base);
+    g_autofree char *hint = tl_hint_nearest(item->base, builder->template_names);
     tl_problem(builder->draft->problems, item->place, "\"%s\" is not in \"templates\"%s", item->base, hint);
     return builder->model->template_count;
 }
@@ -319,7 +319,7 @@ tl_model_suggest_attribute(const TlModel *model, const char *name)
     for (size_t i = 0; i < model->element_count; i++)
         for (guint j = 0; j < model->elements[i].attribute_count; j++)
             tl_names_add(names, tl_text(model->elements[i].attributes[j].name));
-    return tl_suggest_among(names, name);
+    return tl_hint_nearest(name, names);
 }
 
 TlType

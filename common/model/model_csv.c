@@ -1,5 +1,5 @@
 /* Reads a model that has a row for each attribute. */
-#include "common/model/sheet.h"
+#include "common/model/model_sheet.h"
 
 enum {
     PATH,
@@ -21,7 +21,7 @@ static const char *const column_names[] = {"path", "template", "id",  "descripti
 
 /* Sheets have columns for people too, so only one that looks like a slip is an error. */
 static void
-check_header(TlSheet *sheet, const int *columns)
+check_header(TlModelSheet *sheet, const int *columns)
 {
     const TlCsvLayout *layout = tl_csv_reader_layout(sheet->reader);
     const char *absent[COLUMN_COUNT + 1] = {0};
@@ -44,7 +44,7 @@ check_header(TlSheet *sheet, const int *columns)
 }
 
 static TlType
-read_datatype(TlSheet *sheet, const char *cell)
+read_datatype(TlModelSheet *sheet, const char *cell)
 {
     if (cell == NULL)
         return TL_NULL;
@@ -55,16 +55,16 @@ read_datatype(TlSheet *sheet, const char *cell)
 }
 
 static void
-read_value(TlSheet *sheet, const char *column, const char *cell, TlType type, TlValue *value)
+read_value(TlModelSheet *sheet, const char *column, const char *cell, TlType type, TlValue *value)
 {
-    if (cell != NULL && !tl_sheet_value(sheet, cell, type, value))
+    if (cell != NULL && !tl_model_sheet_value(sheet, cell, type, value))
         tl_problem(sheet->draft->problems, sheet->place->str, "\"%s\" in the column \"%s\" is no %s", cell, column,
                    tl_type_name(type));
 }
 
 /* The element takes the first that its rows give. An attribute's row that gives another describes the attribute. */
 static const char *
-share(TlSheet *sheet, const char **element_field, const char *cell)
+share(TlModelSheet *sheet, const char **element_field, const char *cell)
 {
     if (*element_field == NULL)
         *element_field = tl_draft_keep(sheet->draft, cell);
@@ -72,7 +72,7 @@ share(TlSheet *sheet, const char **element_field, const char *cell)
 }
 
 static void
-read_attribute(TlSheet *sheet, TlDraftItem *item, const char *const *cells)
+read_attribute(TlModelSheet *sheet, TlDraftItem *item, const char *const *cells)
 {
     TlModelDraft *draft = sheet->draft;
     TlDraftAttribute *attribute = tl_draft_attribute(draft, item, cells[ATTRIBUTE], sheet->place->str);
@@ -93,17 +93,17 @@ read_attribute(TlSheet *sheet, TlDraftItem *item, const char *const *cells)
 }
 
 static void
-read_row(TlSheet *sheet, const char *const *cells)
+read_row(TlModelSheet *sheet, const char *const *cells)
 {
     if (cells[PATH] == NULL) {
         tl_problem(sheet->draft->problems, sheet->place->str, "the path is empty; each row needs its element's path");
         return;
     }
-    TlDraftItem *item = tl_sheet_element(sheet, cells[PATH]);
+    TlDraftItem *item = tl_model_sheet_element(sheet, cells[PATH]);
     if (item == NULL)
         return;
-    tl_sheet_agree(sheet, item, &item->base, "template", cells[TEMPLATE]);
-    tl_sheet_agree(sheet, item, &item->id, "id", cells[ID]);
+    tl_model_sheet_agree(sheet, item, &item->base, "template", cells[TEMPLATE]);
+    tl_model_sheet_agree(sheet, item, &item->id, "id", cells[ID]);
     if (cells[ATTRIBUTE] != NULL) {
         read_attribute(sheet, item, cells);
     } else if (cells[TAG] != NULL || cells[VALUE] != NULL) {
@@ -118,16 +118,16 @@ read_row(TlSheet *sheet, const char *const *cells)
 }
 
 void
-tl_sheet_read_attributes(TlSheet *sheet)
+tl_model_sheet_read_attributes(TlModelSheet *sheet)
 {
-    g_autofree int *columns = tl_sheet_columns(sheet, column_names);
+    g_autofree int *columns = tl_model_sheet_columns(sheet, column_names);
     check_header(sheet, columns);
     if (tl_draft_failed(sheet->draft))
         return;
-    while (tl_sheet_next(sheet)) {
+    while (tl_model_sheet_next(sheet)) {
         const char *cells[COLUMN_COUNT];
         for (guint i = 0; i < COLUMN_COUNT; i++)
-            cells[i] = tl_sheet_cell(sheet, columns[i]);
+            cells[i] = tl_model_sheet_cell(sheet, columns[i]);
         read_row(sheet, cells);
     }
 }

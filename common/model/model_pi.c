@@ -1,6 +1,6 @@
 /* Reads a PI Builder sheet: a row for each element, template and attribute, with whatever has no counterpart here
  * listed in warnings. */
-#include "common/model/sheet.h"
+#include "common/model/model_sheet.h"
 
 enum {
     PARENT,
@@ -47,7 +47,7 @@ typedef struct {
 } Skipped;
 
 typedef struct {
-    TlSheet *sheet;
+    TlModelSheet *sheet;
     const char *cells[COLUMN_COUNT];
     const char *element; /* The name of the one that an attribute's row belongs to. */
     TlNames *templates;  /* Numbered as the draft's. */
@@ -110,7 +110,7 @@ find_element(Reader *reader, const char *parent, const char *name)
         g_string_append_c(path, '\\');
     g_string_append(path, name != NULL ? name : "");
     g_string_replace(path, "/", "\u2215", 0);
-    return tl_sheet_element(reader->sheet, g_strdelimit(path->str, "\\", '/'));
+    return tl_model_sheet_element(reader->sheet, g_strdelimit(path->str, "\\", '/'));
 }
 
 static TlDraftItem *
@@ -129,10 +129,10 @@ read_item(Reader *reader, TlDraftItem *item, const char *base)
 {
     if (item == NULL)
         return;
-    tl_sheet_agree(reader->sheet, item, &item->base, "template", base);
-    tl_sheet_agree(reader->sheet, item, &item->id, "UniqueID", reader->cells[ID]);
-    tl_sheet_agree(reader->sheet, item, &item->description, "description", reader->cells[DESCRIPTION]);
-    tl_sheet_agree(reader->sheet, item, &item->categories, "categories", reader->cells[CATEGORIES]);
+    tl_model_sheet_agree(reader->sheet, item, &item->base, "template", base);
+    tl_model_sheet_agree(reader->sheet, item, &item->id, "UniqueID", reader->cells[ID]);
+    tl_model_sheet_agree(reader->sheet, item, &item->description, "description", reader->cells[DESCRIPTION]);
+    tl_model_sheet_agree(reader->sheet, item, &item->categories, "categories", reader->cells[CATEGORIES]);
 }
 
 static TlType
@@ -223,7 +223,7 @@ read_static(Reader *reader, TlDraftAttribute *attribute)
     gboolean numeric = attribute->datatype != TL_STRING && !g_ascii_isalpha(text[0]);
     if (numeric && attribute->uom != NULL && g_str_has_suffix(text, attribute->uom))
         text[strlen(text) - strlen(attribute->uom)] = '\0';
-    if (tl_sheet_value(reader->sheet, g_strstrip(text), attribute->datatype, &attribute->value))
+    if (tl_model_sheet_value(reader->sheet, g_strstrip(text), attribute->datatype, &attribute->value))
         return TRUE;
     skip(reader, "whose value is not of the type", reader->cells[TYPE]);
     return FALSE;
@@ -284,15 +284,15 @@ read_row(Reader *reader)
 }
 
 void
-tl_sheet_read_pi_builder(TlSheet *sheet)
+tl_model_sheet_read_pi_builder(TlModelSheet *sheet)
 {
-    g_autofree int *columns = tl_sheet_columns(sheet, column_names);
+    g_autofree int *columns = tl_model_sheet_columns(sheet, column_names);
     g_autoptr(TlNames) templates = tl_names_new(TRUE), reasons = tl_names_new(FALSE);
     g_autoptr(GArray) skipped = g_array_new(FALSE, FALSE, sizeof(Skipped));
     Reader reader = {.sheet = sheet, .templates = templates, .reasons = reasons, .skipped = skipped};
-    while (tl_sheet_next(sheet)) {
+    while (tl_model_sheet_next(sheet)) {
         for (guint i = 0; i < COLUMN_COUNT; i++)
-            reader.cells[i] = tl_sheet_cell(sheet, columns[i]);
+            reader.cells[i] = tl_model_sheet_cell(sheet, columns[i]);
         read_row(&reader);
     }
     list_skipped(&reader);

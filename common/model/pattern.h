@@ -54,7 +54,7 @@ typedef struct {
     guint32 tag;                  /* In TlMatches.tags, or TL_NONE. */
 } TlMember;
 
-/* What a slot holds in one match: one member, or under "all" any number. */
+/* What a slot holds in one match: one member, or under "all" one or more. */
 typedef struct {
     const TlMember *members;
     guint32 count;
@@ -80,6 +80,9 @@ tl_matches_fill(const TlMatches *matches, guint32 match, guint slot)
 {
     return &matches->fills[(size_t)match * matches->slot_count + slot];
 }
+
+/* The slot of that key, ignoring ASCII case; or -1. */
+int tl_slot_find(const TlMatches *matches, const char *key);
 
 /* Appends text that tells this match from the others and stays the same when the model grows: its paths. */
 void tl_matches_append_label(const TlMatches *matches, guint32 match, GString *out);

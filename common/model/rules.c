@@ -1,7 +1,7 @@
 #include "common/model/rules.h"
 
+#include "common/base/hint.h"
 #include "common/model/formula.h"
-#include "common/model/suggest.h"
 
 enum {
     MAX_SLOTS = 2000
@@ -46,7 +46,7 @@ read_element_key(const TlRules *rules, TlSettings *settings, const char *field)
         return TL_NONE;
     guint slot = tl_names_find(rules->keys, tl_text(key));
     if (slot == TL_NONE) {
-        g_autofree char *hint = tl_suggest_among(rules->keys, key);
+        g_autofree char *hint = tl_hint_nearest(key, rules->keys);
         tl_settings_problem(settings, field, "the pattern has no slot \"%s\"%s", key, hint);
     } else if (rules->slots[slot].kind != TL_SLOT_ELEMENT) {
         tl_settings_problem(settings, field, "\"%s\" is not an element slot", key);

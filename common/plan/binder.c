@@ -1,7 +1,7 @@
 #include "common/plan/binder.h"
 
 #include "common/base/error.h"
-#include "common/plan/hint.h"
+#include "common/base/hint.h"
 
 /* For the inputs that their fields alone tell apart. */
 static guint

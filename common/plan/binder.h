@@ -20,8 +20,6 @@ gboolean tl_bind_slot(TlCompiler *compiler, guint slot, const char *property, co
 /* An input that its fields alone describe, for a property that need not be a time. */
 gboolean tl_bind_plain(TlCompiler *compiler, TlInput plain, const TlProperty *property, guint *input, GError **error);
 
-/* The slot of that key, ignoring ASCII case unless one has it exactly; or -1. */
-int tl_slot_find(const TlMatches *matches, const char *key);
 TlKeyKind tl_slot_key_kind(const TlSlot *slot);
 
 static inline gboolean

@@ -2,19 +2,6 @@
 #include "common/base/error.h"
 #include "common/plan/binder.h"
 
-int
-tl_slot_find(const TlMatches *matches, const char *key)
-{
-    int found = -1;
-    for (guint slot = 0; slot < matches->slot_count; slot++) {
-        if (strcmp(matches->slots[slot].key, key) == 0)
-            return (int)slot;
-        if (found < 0 && g_ascii_strcasecmp(matches->slots[slot].key, key) == 0)
-            found = (int)slot;
-    }
-    return found;
-}
-
 TlKeyKind
 tl_slot_key_kind(const TlSlot *slot)
 {
@@ -29,7 +16,7 @@ first_member(const TlFill *fill)
     for (guint32 i = 0; i < fill->count; i++)
         if (fill->members[i].attribute != NULL)
             return &fill->members[i];
-    return fill->count > 0 ? &fill->members[0] : NULL;
+    return &fill->members[0];
 }
 
 static TlValue
@@ -61,8 +48,7 @@ bind_property(TlCompiler *compiler, guint number, TlPropertyId property)
     TlValue *constants = tl_arena_array(compiler->plan->arena, TlValue, matches->count);
     for (guint32 match = 0; match < matches->count; match++) {
         const TlMember *member = first_member(tl_matches_fill(matches, match, number));
-        constants[match] =
-            member != NULL ? tl_member_property(slot, member, property, compiler->plan->arena) : TL_NULL_VALUE;
+        constants[match] = tl_member_property(slot, member, property, compiler->plan->arena);
         if (property == TL_PROPERTY_UOM)
             constants[match] = unit_of_sample(compiler, slot, constants[match]);
     }

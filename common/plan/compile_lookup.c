@@ -1,6 +1,6 @@
 /* The lookup step: reads its file, and settles it for each match when its keys are fixed for one. */
+#include "common/base/hint.h"
 #include "common/plan/compile_steps.h"
-#include "common/plan/hint.h"
 
 typedef struct {
     TlCompiler *compiler;

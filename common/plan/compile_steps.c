@@ -1,6 +1,6 @@
 #include "common/plan/compile_steps.h"
 
-#include "common/plan/hint.h"
+#include "common/base/hint.h"
 
 const char *const tl_step_names[] = {"add_column",  "transform_column", "filter",      "rename_column",
                                      "change_type", "remove_columns",   "pin_columns", "split_column",

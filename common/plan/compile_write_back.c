@@ -1,5 +1,4 @@
 /* The mapping's "write_back", and the rules that keep a task from feeding on itself or racing itself. */
-#include "common/plan/binder.h"
 #include "common/plan/compile_mapping.h"
 
 static int
@@ -32,7 +31,7 @@ compile_slot_tag(TlCompiler *compiler, guint slot, const char *path)
     guint32 lacking = 0;
     for (guint32 match = 0; match < matches->count; match++) {
         const TlFill *fill = tl_matches_fill(matches, match, slot);
-        guint32 tag = fill->count > 0 ? fill->members[0].tag : TL_NONE;
+        guint32 tag = fill->members[0].tag;
         tags[match] = tag != TL_NONE ? tl_string(tl_names_get(matches->tags, tag)) : TL_NULL_VALUE;
         lacking += tag == TL_NONE;
     }

@@ -1,7 +1,7 @@
 #include "common/plan/compiler.h"
 
+#include "common/base/hint.h"
 #include "common/plan/binder.h"
-#include "common/plan/hint.h"
 
 enum {
     FOLD_BATCH = 1024

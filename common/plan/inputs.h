@@ -50,10 +50,8 @@ typedef struct {
 static inline TlValue
 tl_time_value(TlTime time, TlTimeForm form, const TlZone *zone)
 {
-    if (form == TL_AS_UTCSEC || form == TL_AS_UTCMSEC) {
-        TlTime unit = form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND;
-        return tl_int64(time / unit - (time % unit < 0));
-    }
+    if (form == TL_AS_UTCSEC || form == TL_AS_UTCMSEC)
+        return tl_int64(tl_floor_divide(time, form == TL_AS_UTCSEC ? TL_SECOND : TL_MILLISECOND));
     TlValue value = tl_timestamp(time);
     if (form == TL_AS_LCLTIME)
         value.offset_minutes = (gint16)(tl_zone_offset(zone, time) / 60);

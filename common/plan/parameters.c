@@ -1,6 +1,6 @@
 #include "common/plan/parameters.h"
 
-#include "common/plan/hint.h"
+#include "common/base/hint.h"
 
 typedef struct {
     json_t *values; /* By name, as text. */

@@ -1,9 +1,6 @@
 #include "common/plan/timeline.h"
 
-#include "common/base/time_text.h"
-
-/* Keeps sums of times and durations far from overflow. */
-#define LONGEST_DURATION (TL_DAY * 366 * 1000)
+#include "common/base/hint.h"
 
 TlType
 tl_sample_type(TlSample sample, TlType datatype)
@@ -42,14 +39,13 @@ tl_timeline_page_start(const TlTimeline *timeline, TlTime time)
 }
 
 static TlTime
-read_duration(TlSettings *settings, const char *key, TlTime fallback, gboolean zero_allowed)
+read_interval(TlSettings *settings, const char *key, TlTime fallback)
 {
     TlTime duration = tl_settings_duration(settings, key, fallback);
-    if (duration < 0 || (duration == 0 && !zero_allowed)) {
-        tl_settings_problem(settings, key, "must be longer than zero; write a duration such as \"1m\"");
-        return fallback;
-    }
-    return MIN(duration, LONGEST_DURATION);
+    if (duration > 0)
+        return duration;
+    tl_settings_problem(settings, key, "must be longer than zero; write a duration such as \"1m\"");
+    return fallback;
 }
 
 static double
@@ -80,12 +76,8 @@ report_unknown_slot(TlSettings *settings, const TlMatches *matches, const gboole
     for (guint slot = 0, count = 0; slot < matches->slot_count; slot++)
         if (usable[slot])
             keys[count++] = matches->slots[slot].key;
-    const char *nearest = tl_text_nearest(key, keys);
-    g_autofree char *listed = g_strjoinv(", ", (char **)keys);
-    if (nearest != NULL)
-        tl_settings_problem(settings, "on", "the pattern has no slot \"%s\"; did you mean \"%s\"?", key, nearest);
-    else
-        tl_settings_problem(settings, "on", "the pattern has no slot \"%s\"; those with a tag are %s", key, listed);
+    g_autofree char *hint = tl_hint_among(key, keys, "slots with a tag");
+    tl_settings_problem(settings, "on", "the pattern has no slot \"%s\"%s", key, hint);
 }
 
 /* Narrows the triggers, which start as every slot that has readings, to those that keys names. */
@@ -97,10 +89,8 @@ choose_triggers(TlTimeline *timeline, TlSettings *settings, const TlMatches *mat
     if (keys[0] == NULL)
         tl_settings_problem(settings, "on", "names no slot; list at least one, or leave \"on\" out to use them all");
     for (GStrv key = keys; *key != NULL; key++) {
-        guint slot = 0;
-        while (slot < matches->slot_count && g_ascii_strcasecmp(matches->slots[slot].key, *key) != 0)
-            slot++;
-        if (slot == matches->slot_count)
+        int slot = tl_slot_find(matches, *key);
+        if (slot < 0)
             report_unknown_slot(settings, matches, usable, *key);
         else if (!usable[slot])
             tl_settings_problem(settings, "on",
@@ -119,7 +109,7 @@ examine_slots(TlTimeline *timeline, TlSettings *settings, const TlMatches *match
     timeline->triggers = g_new0(gboolean, matches->slot_count);
     for (guint i = 0; i < matches->slot_count; i++) {
         const TlSlot *slot = &matches->slots[i];
-        timeline->triggers[i] = (written == NULL || !written[i]) && slot_has_tag(matches, i);
+        timeline->triggers[i] = !written[i] && slot_has_tag(matches, i);
         any_trigger |= timeline->triggers[i];
         if (slot->kind == TL_SLOT_ELEMENT || !tl_sample_is_aggregate(slot->sample))
             continue;
@@ -146,7 +136,7 @@ compile(TlSettings *settings, const char *key, const TlLanguage *language,
         TlProgram *(*compiler)(const char *, const TlLanguage *, GError **))
 {
     const char *text = tl_settings_string(settings, key, NULL);
-    if (text == NULL || language == NULL)
+    if (text == NULL)
         return NULL;
     g_autoptr(GError) error = NULL;
     TlProgram *program = compiler(text, language, &error);
@@ -163,7 +153,7 @@ parse_frames(TlTimeline *timeline, TlSettings *rows, const TlLanguage *language)
     timeline->frames.by_value = tl_settings_json(settings, "by") != NULL;
     timeline->frames.ended_from = TL_TIME_MIN;
     timeline->frames.open = tl_settings_boolean(settings, "open", FALSE);
-    timeline->frames.least_duration = read_duration(settings, "for", 0, TRUE);
+    timeline->frames.least_duration = tl_settings_duration(settings, "for", 0);
     if (has_while == timeline->frames.by_value)
         tl_settings_problem(settings, NULL,
                             "give exactly one of \"while\" (a condition, such as \"[a1] > 5\") and \"by\" (a value)");
@@ -193,11 +183,11 @@ tl_timeline_parse(TlSettings *settings, const TlMatches *matches, const gboolean
         tl_settings_problem(settings, NULL, "give only one of \"on\", \"every\" and \"frames\"");
 
     timeline->kind = frames ? TL_ROWS_FRAMES : every ? TL_ROWS_EVERY : TL_ROWS_ON;
-    timeline->zone = language != NULL ? language->zone : tl_zone_utc();
-    timeline->every = every ? read_duration(settings, "every", TL_MINUTE, FALSE) : 0;
-    timeline->max_gap = read_duration(settings, "max_gap", MAX(TL_DAY, 2 * timeline->every), TRUE);
-    timeline->reach = read_duration(settings, "reach", TL_HOUR, TRUE);
-    timeline->page = read_duration(settings, "page", TL_HOUR, FALSE);
+    timeline->zone = language->zone;
+    timeline->every = every ? read_interval(settings, "every", TL_MINUTE) : 0;
+    timeline->max_gap = tl_settings_duration(settings, "max_gap", MAX(TL_DAY, 2 * timeline->every));
+    timeline->reach = tl_settings_duration(settings, "reach", TL_HOUR);
+    timeline->page = read_interval(settings, "page", TL_HOUR);
     timeline->percent_good = read_percent(settings, "percent_good", 100);
     timeline->percent_bad = read_percent(settings, "percent_bad", 0);
     timeline->uncertain_is_bad = tl_settings_boolean(settings, "uncertain_is_bad", TRUE);

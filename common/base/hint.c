@@ -1,6 +1,4 @@
-#include "common/plan/hint.h"
-
-#include "common/base/text.h"
+#include "common/base/hint.h"
 
 enum {
     LISTED_MAX = 20
@@ -12,6 +10,8 @@ tl_hint_among(const char *name, const char *const *names, const char *kind)
     const char *nearest = tl_text_nearest(name, names);
     if (nearest != NULL)
         return g_strdup_printf("; did you mean \"%s\"?", nearest);
+    if (kind == NULL)
+        return g_strdup("");
     GString *out = g_string_new(NULL);
     guint i = 0;
     for (; names[i] != NULL && i < LISTED_MAX; i++) {
@@ -32,4 +32,13 @@ tl_hint(const char *name, const GPtrArray *names, const char *kind)
     for (guint i = 0; i < names->len; i++)
         list[i] = g_ptr_array_index(names, i);
     return tl_hint_among(name, list, kind);
+}
+
+char *
+tl_hint_nearest(const char *name, const TlNames *names)
+{
+    g_autofree const char **list = g_new0(const char *, tl_names_count(names) + 1);
+    for (guint32 i = 0; i < tl_names_count(names); i++)
+        list[i] = tl_names_get(names, i).data;
+    return tl_hint_among(name, list, NULL);
 }

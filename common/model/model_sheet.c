@@ -1,7 +1,7 @@
-#include "common/model/sheet.h"
+#include "common/model/model_sheet.h"
 
 gboolean
-tl_sheet_next(TlSheet *sheet)
+tl_model_sheet_next(TlModelSheet *sheet)
 {
     while (!tl_draft_hopeless(sheet->draft) && tl_csv_reader_next(sheet->reader, &sheet->row)) {
         tl_arena_reset(sheet->arena);
@@ -27,7 +27,7 @@ find_column(const TlCsvLayout *layout, const char *name)
 }
 
 int *
-tl_sheet_columns(const TlSheet *sheet, const char *const *names)
+tl_model_sheet_columns(const TlModelSheet *sheet, const char *const *names)
 {
     int *columns = g_new0(int, g_strv_length((char **)names));
     for (guint i = 0; names[i] != NULL; i++)
@@ -36,7 +36,7 @@ tl_sheet_columns(const TlSheet *sheet, const char *const *names)
 }
 
 const char *
-tl_sheet_cell(TlSheet *sheet, int column)
+tl_model_sheet_cell(TlModelSheet *sheet, int column)
 {
     if (column < 0 || sheet->row.cells[column].length == 0)
         return NULL;
@@ -57,7 +57,7 @@ guess_value(const TlCsvLayout *layout, TlText cell)
 }
 
 gboolean
-tl_sheet_value(TlSheet *sheet, const char *cell, TlType type, TlValue *value)
+tl_model_sheet_value(TlModelSheet *sheet, const char *cell, TlType type, TlValue *value)
 {
     const TlCsvLayout *layout = tl_csv_reader_layout(sheet->reader);
     TlValue read = guess_value(layout, tl_text(cell));
@@ -68,7 +68,8 @@ tl_sheet_value(TlSheet *sheet, const char *cell, TlType type, TlValue *value)
 }
 
 void
-tl_sheet_agree(TlSheet *sheet, const TlDraftItem *item, const char **field, const char *what, const char *cell)
+tl_model_sheet_agree(TlModelSheet *sheet, const TlDraftItem *item, const char **field, const char *what,
+                     const char *cell)
 {
     if (*field == NULL)
         *field = tl_draft_keep(sheet->draft, cell);
@@ -79,7 +80,7 @@ tl_sheet_agree(TlSheet *sheet, const TlDraftItem *item, const char **field, cons
 }
 
 TlDraftItem *
-tl_sheet_element(TlSheet *sheet, const char *path)
+tl_model_sheet_element(TlModelSheet *sheet, const char *path)
 {
     TlDraftItem *item = tl_draft_element(sheet->draft, tl_text(path), sheet->place->str);
     if (item != NULL && item->place == NULL)
@@ -100,13 +101,13 @@ tl_draft_read_csv(TlModelDraft *draft, GBytes *bytes)
     }
     g_autoptr(GString) place = g_string_new(NULL);
     g_autoptr(TlArena) arena = tl_arena_new();
-    TlSheet sheet = {.draft = draft, .reader = reader, .place = place, .arena = arena};
+    TlModelSheet sheet = {.draft = draft, .reader = reader, .place = place, .arena = arena};
     const TlCsvLayout *layout = tl_csv_reader_layout(reader);
     draft->labels = TRUE;
     if (find_column(layout, "ObjectType") >= 0 && find_column(layout, "Name") >= 0) {
-        tl_sheet_read_pi_builder(&sheet);
+        tl_model_sheet_read_pi_builder(&sheet);
     } else if (find_column(layout, "path") >= 0) {
-        tl_sheet_read_attributes(&sheet);
+        tl_model_sheet_read_attributes(&sheet);
     } else {
         g_autofree char *names = g_strjoinv(", ", layout->columns);
         tl_problem(
