@@ -7,17 +7,17 @@
 #include "common/io/kafka_reader.h"
 
 static char *
-fetch_schema(void *user, guint32 id, GError **error)
+fetch_schema(void *user, const char *schema, GError **error)
 {
     TlSourceSchemas *schemas = user;
     const char *name = schemas->loop->plan->source->registry;
     if (name == NULL) {
-        tl_fail(error, TL_ERROR_DATA, "the message has the schema id %u, but the task names no source.registry", id);
+        tl_fail(error, TL_ERROR_DATA, "the message has the schema %s, but the task names no source.registry", schema);
         return NULL;
     }
     if (schemas->registry == NULL)
         schemas->registry = tl_registry_open(schemas->loop->host->config, name, error);
-    return schemas->registry != NULL ? g_strdup(tl_registry_fetch(schemas->registry, id, error)) : NULL;
+    return schemas->registry != NULL ? g_strdup(tl_registry_fetch(schemas->registry, schema, error)) : NULL;
 }
 
 TlSchemaFinder

@@ -1,16 +1,9 @@
 /* intake.h: what every loop that reads the source topic needs: where to go on, messages, and their Avro schemas. */
 #pragma once
 
-#include "common/decode/decoder.h"
 #include "common/io/registry.h"
+#include "common/source/topic_message.h"
 #include "worker/loop.h"
-
-static inline TlMessage
-tl_message_of(const TlKafkaRecord *record)
-{
-    return (TlMessage){record->value, record->key, TL_POSITION(record->partition, record->offset),
-                       G_LIKELY(record->timestamp >= 0) ? record->timestamp : g_get_real_time()};
-}
 
 /* Starts zeroed but for loop. */
 typedef struct {

@@ -378,7 +378,7 @@ records_take(void *state, const TlKafkaRecord *record, GError **error)
     records->current = (guint)record->partition;
     advance(records, records->current, record->offset + 1);
     records->fed_at = 0;
-    TlMessage message = tl_message_of(record);
+    TlMessage message = tl_topic_message(records->plan->source, record);
     return tl_decoder_add(records->decoder, &message, error);
 }
 

@@ -174,14 +174,14 @@ routing_start(void *state, const GArray *partitions, GError **error)
 static gboolean
 routing_take(void *state, const TlKafkaRecord *record, GError **error)
 {
-    TlMessage message = tl_message_of(record);
+    TlMessage message = tl_topic_message(((Routing *)state)->loop->plan->source, record);
     return tl_router_take(((Routing *)state)->router, &message, error);
 }
 
 static gboolean
 take_fetched(void *state, const TlKafkaRecord *record, GError **error)
 {
-    TlMessage message = tl_message_of(record);
+    TlMessage message = tl_topic_message(((Routing *)state)->loop->plan->source, record);
     return tl_router_take_fetched(((Routing *)state)->router, &message, error);
 }
 

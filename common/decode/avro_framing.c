@@ -3,23 +3,43 @@
 #include "common/base/error.h"
 
 enum {
-    OBJECT_PREFIX_SIZE = 10
+    OBJECT_PREFIX_SIZE = 10,
+    GUID_SIZE = 16
 };
 
 struct TlAvroFraming {
     TlSchemaFinder finder;
     GPtrArray *given;     /* TlAvroSchema */
     GArray *fingerprints; /* Of those. */
-    GHashTable *by_id;
+    GHashTable *fetched;  /* Reference to TlAvroSchema. */
 };
+
+/* How a message names a registry's schema: a 0 and its id, or a 1 and its GUID. Padded with zeros. */
+typedef struct {
+    guint8 has_guid;
+    guint8 bytes[GUID_SIZE];
+} Reference;
+
+static guint
+hash_reference(const void *reference)
+{
+    return (guint)tl_text_hash((TlText){reference, sizeof(Reference)});
+}
+
+static gboolean
+same_reference(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(Reference)) == 0;
+}
 
 TlAvroFraming *
 tl_avro_framing_new(const TlSourceSpec *source, TlSchemaFinder finder)
 {
     TlAvroFraming *framing = g_new(TlAvroFraming, 1);
-    *framing = (TlAvroFraming){finder, g_ptr_array_new_with_free_func((GDestroyNotify)tl_avro_schema_free),
-                               g_array_new(FALSE, FALSE, sizeof(guint64)),
-                               g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)tl_avro_schema_free)};
+    *framing = (TlAvroFraming){
+        finder, g_ptr_array_new_with_free_func((GDestroyNotify)tl_avro_schema_free),
+        g_array_new(FALSE, FALSE, sizeof(guint64)),
+        g_hash_table_new_full(hash_reference, same_reference, g_free, (GDestroyNotify)tl_avro_schema_free)};
     for (guint i = 0; i < source->schemas->len; i++) {
         TlAvroSchema *schema = tl_avro_schema_new(tl_text(source->schemas->pdata[i]), NULL);
         g_assert(schema != NULL);
@@ -35,22 +55,40 @@ tl_avro_framing_free(TlAvroFraming *framing)
 {
     g_ptr_array_unref(framing->given);
     g_array_unref(framing->fingerprints);
-    g_hash_table_unref(framing->by_id);
+    g_hash_table_unref(framing->fetched);
     g_free(framing);
 }
 
-static TlAvroSchema *
-find_by_id(TlAvroFraming *framing, const char *prefix, GError **error)
+static char *
+fetch(const TlSchemaFinder *finder, const Reference *reference, GError **error)
 {
+    g_autoptr(GString) name = g_string_new(NULL);
     guint32 id;
-    memcpy(&id, prefix + 1, sizeof id);
-    id = GUINT32_FROM_BE(id);
-    TlAvroSchema *schema = g_hash_table_lookup(framing->by_id, GUINT_TO_POINTER(id));
+    memcpy(&id, reference->bytes, sizeof id);
+    if (reference->has_guid)
+        tl_avro_append_uuid(g_string_append(name, "guids/"), reference->bytes);
+    else
+        g_string_printf(name, "ids/%u", GUINT32_FROM_BE(id));
+    return finder->fetch(finder->user, name->str, error);
+}
+
+static TlAvroSchema *
+find_in_registry(TlAvroFraming *framing, TlText name, GError **error)
+{
+    if (!(name.length == TL_REGISTRY_PREFIX_SIZE && name.data[0] == 0) &&
+        !(name.length == sizeof(Reference) && name.data[0] == 1)) {
+        tl_fail(error, TL_ERROR_DATA,
+                "the header that names the message's schema holds neither an id nor a GUID: check its producer");
+        return NULL;
+    }
+    Reference reference = {0};
+    memcpy(&reference, name.data, name.length);
+    TlAvroSchema *schema = g_hash_table_lookup(framing->fetched, &reference);
     if (schema != NULL)
         return schema;
-    g_autofree char *text = framing->finder.fetch(framing->finder.user, id, error);
+    g_autofree char *text = fetch(&framing->finder, &reference, error);
     if (text != NULL && (schema = tl_avro_schema_new(tl_text(text), error)) != NULL)
-        g_hash_table_insert(framing->by_id, GUINT_TO_POINTER(id), schema);
+        g_hash_table_insert(framing->fetched, g_memdup2(&reference, sizeof reference), schema);
     return schema;
 }
 
@@ -62,19 +100,25 @@ past(TlText *message, size_t prefix, TlAvroSchema *schema)
 }
 
 TlAvroSchema *
-tl_avro_framing_open(TlAvroFraming *framing, TlText *message, GError **error)
+tl_avro_framing_open(TlAvroFraming *framing, TlText header, TlText *message, GError **error)
 {
+    if (header.length > 0 && framing->finder.fetch != NULL)
+        return find_in_registry(framing, header, error);
     if (message->length >= OBJECT_PREFIX_SIZE && memcmp(message->data, "\xc3\x01", 2) == 0) {
         for (guint i = 0; i < framing->given->len; i++)
             if (memcmp(message->data + 2, &g_array_index(framing->fingerprints, guint64, i), sizeof(guint64)) == 0)
                 return past(message, OBJECT_PREFIX_SIZE, framing->given->pdata[i]);
+        /* A record with no prefix may start with those two bytes too, as one double in 65,536 does. */
+        if (framing->given->len == 1 && tl_avro_fits(framing->given->pdata[0], *message))
+            return framing->given->pdata[0];
         tl_fail(error, TL_ERROR_DATA,
                 "the message names its Avro schema by a fingerprint that is not known: add its writer's schema to "
                 "\"schema\"");
         return NULL;
     }
     if (message->length >= TL_REGISTRY_PREFIX_SIZE && message->data[0] == '\0' && framing->finder.fetch != NULL)
-        return past(message, TL_REGISTRY_PREFIX_SIZE, find_by_id(framing, message->data, error));
+        return past(message, TL_REGISTRY_PREFIX_SIZE,
+                    find_in_registry(framing, (TlText){message->data, TL_REGISTRY_PREFIX_SIZE}, error));
     if (framing->given->len == 1)
         return framing->given->pdata[0];
     tl_fail(error, TL_ERROR_DATA,

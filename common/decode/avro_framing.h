@@ -14,5 +14,6 @@ typedef struct TlAvroFraming TlAvroFraming;
 TlAvroFraming *tl_avro_framing_new(const TlSourceSpec *source, TlSchemaFinder finder);
 void tl_avro_framing_free(TlAvroFraming *framing);
 
-/* Moves *message past any prefix. The schema lives as long as framing. Any error but TL_ERROR_DATA is an outage. */
-TlAvroSchema *tl_avro_framing_open(TlAvroFraming *framing, TlText *message, GError **error);
+/* header is the message's schema_id. Moves *message past any prefix. The schema lives as long as framing. Any error but
+ * TL_ERROR_DATA is an outage. */
+TlAvroSchema *tl_avro_framing_open(TlAvroFraming *framing, TlText header, TlText *message, GError **error);

@@ -216,11 +216,11 @@ tl_decoder_add_avro(TlDecoder *decoder, TlAvroSchema *schema, const TlOrigin *or
 }
 
 static void
-add_avro_message(TlDecoder *decoder, const TlOrigin *origin)
+add_avro_message(TlDecoder *decoder, const TlOrigin *origin, TlText schema_id)
 {
     g_autoptr(GError) error = NULL;
     TlText data = origin->original;
-    TlAvroSchema *schema = tl_avro_framing_open(decoder->framing, &data, &error);
+    TlAvroSchema *schema = tl_avro_framing_open(decoder->framing, schema_id, &data, &error);
     if (schema != NULL && tl_avro_read(schema, &data, g_string_truncate(decoder->converted, 0), &error) &&
         data.length > 0)
         tl_fail(&error, TL_ERROR_DATA,
@@ -305,7 +305,7 @@ tl_decoder_add(TlDecoder *decoder, const TlMessage *message, GError **error)
     else if (format == TL_INPUT_CSV)
         add_csv_message(decoder, &origin);
     else
-        add_avro_message(decoder, &origin);
+        add_avro_message(decoder, &origin, message->schema_id);
     return report(decoder, error);
 }
 

@@ -10,12 +10,14 @@
 typedef struct {
     TlText value, key;
     TlPosition position;
-    TlTime arrival; /* The record's timestamp, or the wall clock if it has none. */
+    TlTime arrival;   /* The record's timestamp, or the wall clock if it has none. */
+    TlText schema_id; /* The header that names the value's schema in a registry; empty without one. */
 } TlMessage;
 
-/* Finds an Avro schema's text by its registry id. TL_ERROR_DATA if there is none; any other error is an outage. */
+/* Finds the text of the Avro schema that a registry knows as "ids/ID" or "guids/GUID". TL_ERROR_DATA if there is none;
+ * any other error is an outage. */
 typedef struct {
-    char *(*fetch)(void *user, guint32 id, GError **error);
+    char *(*fetch)(void *user, const char *name, GError **error);
     void *user;
 } TlSchemaFinder;
 

@@ -41,6 +41,18 @@ tl_kafka_intake_cursor(TlKafkaIntake *intake, guint partition)
     return &g_array_index(intake->cursors, TlKafkaCursor, partition);
 }
 
+TlText
+tl_kafka_record_header(const TlKafkaRecord *record, const char *name)
+{
+    rd_kafka_headers_t *headers;
+    const void *value;
+    size_t size;
+    if (rd_kafka_message_headers(record->message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR ||
+        rd_kafka_header_get_last(headers, name, &value, &size) != RD_KAFKA_RESP_ERR_NO_ERROR)
+        return (TlText){NULL, 0};
+    return (TlText){value, size};
+}
+
 static void
 take_notice(Drain *drain, TlKafkaCursor *cursor, const rd_kafka_message_t *message)
 {
@@ -76,7 +88,8 @@ take_message(rd_kafka_message_t *message, void *opaque)
                                 {message->payload, message->len},
                                 (guint)message->partition,
                                 message->offset,
-                                stamp >= 0 ? MIN(stamp, TL_TIME_MAX / TL_MILLISECOND) * TL_MILLISECOND : -1};
+                                stamp >= 0 ? MIN(stamp, TL_TIME_MAX / TL_MILLISECOND) * TL_MILLISECOND : -1,
+                                message};
         cursor->next = message->offset + 1;
         cursor->at_end = FALSE;
         drain->take(drain->user, &record, &drain->error);

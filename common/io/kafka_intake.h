@@ -13,7 +13,11 @@ typedef struct {
     guint partition;
     gint64 offset;
     TlTime timestamp; /* -1 if it has none. */
+    const rd_kafka_message_t *message;
 } TlKafkaRecord;
+
+/* The last header of that name; its data is NULL if there is none. Headers are parsed only when one is asked for. */
+TlText tl_kafka_record_header(const TlKafkaRecord *record, const char *name);
 
 /* FALSE stops the reading, which then fails with that error. */
 typedef gboolean (*TlKafkaTake)(void *user, const TlKafkaRecord *record, GError **error);
@@ -51,8 +55,7 @@ void tl_kafka_intake_clear(TlKafkaIntake *intake);
 TlKafkaCursor *tl_kafka_intake_cursor(TlKafkaIntake *intake, guint partition);
 
 /* Waits up to timeout_ms for anything to come, and takes all that has. A partition that is out of range is only marked
- * so. After an error, records
- * have been dropped, and each partition must be read again from its cursor. */
+ * so. After an error, records have been dropped, and each partition must be read again from its cursor. */
 gboolean tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, GError **error);
 
 /* Makes the library's threads fetch now, where they might otherwise sleep for a second. */

@@ -14,7 +14,7 @@ struct TlRegistry {
     GMutex lock;
     TlHttp *http;
     GHashTable *ids;     /* "subject\nschema" to id. */
-    GHashTable *schemas; /* id to text. */
+    GHashTable *schemas; /* Name to text. */
 };
 
 TlRegistry *
@@ -33,7 +33,7 @@ tl_registry_open(const TlConfig *config, const char *name, GError **error)
     g_mutex_init(&registry->lock);
     registry->http = tl_http_new();
     registry->ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    registry->schemas = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    registry->schemas = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return registry;
 }
 
@@ -180,13 +180,13 @@ write_in(json_t *schema, const char *space, json_t *named, guint depth)
 }
 
 const char *
-tl_registry_fetch(TlRegistry *registry, guint32 id, GError **error)
+tl_registry_fetch(TlRegistry *registry, const char *name, GError **error)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&registry->lock);
-    char *text = g_hash_table_lookup(registry->schemas, GUINT_TO_POINTER(id));
+    char *text = g_hash_table_lookup(registry->schemas, name);
     if (text != NULL)
         return text;
-    g_autofree char *path = g_strdup_printf("schemas/ids/%u", id);
+    g_autofree char *path = g_strconcat("schemas/", name, NULL);
     g_autoptr(json_t) answer = call(registry, path, NULL, error);
     g_autoptr(json_t) schema = answer != NULL ? parse_schema(answer, error) : NULL;
     g_autoptr(json_t) named = json_object();
@@ -194,6 +194,6 @@ tl_registry_fetch(TlRegistry *registry, guint32 id, GError **error)
         return NULL;
     g_autoptr(json_t) whole = write_in(schema, "", named, 0);
     text = json_dumps(whole, JSON_COMPACT | JSON_ENCODE_ANY);
-    g_hash_table_insert(registry->schemas, GUINT_TO_POINTER(id), text);
+    g_hash_table_insert(registry->schemas, g_strdup(name), text);
     return text;
 }

@@ -17,8 +17,8 @@ gboolean tl_registry_register(TlRegistry *registry, const char *subject, const c
                               GError **error);
 
 /* An Avro schema's text, with the schemas that it refers to written in. It lives as long as registry.
- * TL_ERROR_DATA if the registry has no such id, or the schema is not Avro. */
-const char *tl_registry_fetch(TlRegistry *registry, guint32 id, GError **error);
+ * name is "ids/ID" or "guids/GUID". TL_ERROR_DATA if the registry has no such schema, or it is not Avro. */
+const char *tl_registry_fetch(TlRegistry *registry, const char *name, GError **error);
 
 /* Whether it answers, and accepts the credentials. */
 gboolean tl_registry_test(TlRegistry *registry, GError **error);

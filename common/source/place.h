@@ -11,7 +11,8 @@ enum {
 /* One reader's piece, whose memory serves again for its next. */
 typedef struct {
     GString *bytes;
-    GArray *origins; /* TlOrigin, where taking the piece has already found its messages. */
+    GArray *origins;  /* TlOrigin: the documents of a JSON file. */
+    GArray *messages; /* TlMessage: those of a topic. */
     TlArena *arena;
     guint64 offset, line;     /* Where it starts. */
     const char *reason, *why; /* Set when the piece is one reject. */

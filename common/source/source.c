@@ -24,7 +24,8 @@ TlPiece *
 tl_piece_new(void)
 {
     TlPiece *piece = g_new(TlPiece, 1);
-    *piece = (TlPiece){g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(TlOrigin)), .arena = tl_arena_new()};
+    *piece = (TlPiece){g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(TlOrigin)),
+                       g_array_new(FALSE, FALSE, sizeof(TlMessage)), .arena = tl_arena_new()};
     return piece;
 }
 
@@ -34,7 +35,8 @@ tl_piece_empty(TlPiece *piece)
     if (piece->held != NULL)
         piece->release(piece->held);
     tl_arena_reset(piece->arena);
-    *piece = (TlPiece){g_string_truncate(piece->bytes, 0), g_array_set_size(piece->origins, 0), .arena = piece->arena};
+    *piece = (TlPiece){g_string_truncate(piece->bytes, 0), g_array_set_size(piece->origins, 0),
+                       g_array_set_size(piece->messages, 0), .arena = piece->arena};
 }
 
 void
@@ -43,6 +45,7 @@ tl_piece_free(TlPiece *piece)
     tl_piece_empty(piece);
     g_string_free(piece->bytes, TRUE);
     g_array_unref(piece->origins);
+    g_array_unref(piece->messages);
     tl_arena_free(piece->arena);
     g_free(piece);
 }
@@ -117,9 +120,9 @@ tl_source_cursor(TlSource *source)
 }
 
 static char *
-fetch_schema(void *user, guint32 id, GError **error)
+fetch_schema(void *user, const char *name, GError **error)
 {
-    return g_strdup(tl_registry_fetch(user, id, error));
+    return g_strdup(tl_registry_fetch(user, name, error));
 }
 
 TlSourceReader *

@@ -2,6 +2,7 @@
 #include "common/base/error.h"
 #include "common/io/kafka_reader.h"
 #include "common/source/place.h"
+#include "common/source/topic_message.h"
 
 enum {
     POLL_MS = 100,
@@ -15,6 +16,12 @@ typedef struct {
     guint next_partition;
 } Topic;
 
+typedef struct {
+    const TlSourceSpec *source;
+    TlPiece *piece;
+    size_t bytes;
+} Filling;
+
 static TlText
 keep(TlPiece *piece, TlText text)
 {
@@ -24,12 +31,13 @@ keep(TlPiece *piece, TlText text)
 static gboolean
 add_record(void *user, const TlKafkaRecord *record, GError **error G_GNUC_UNUSED)
 {
-    TlPiece *piece = user;
-    TlOrigin origin = {keep(piece, record->value), keep(piece, record->key),
-                       TL_POSITION(record->partition, record->offset),
-                       record->timestamp >= 0 ? record->timestamp : g_get_real_time(), 0};
-    g_array_append_val(piece->origins, origin);
-    piece->offset += record->value.length;
+    Filling *filling = user;
+    TlMessage message = tl_topic_message(filling->source, record);
+    message.value = keep(filling->piece, message.value);
+    message.key = keep(filling->piece, message.key);
+    message.schema_id = keep(filling->piece, message.schema_id);
+    g_array_append_val(filling->piece->messages, message);
+    filling->bytes += message.value.length;
     return TRUE;
 }
 
@@ -37,9 +45,10 @@ static gboolean
 take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
 {
     Topic *topic = (Topic *)place;
-    while (piece->offset < TL_PIECE_BYTES && piece->origins->len < PIECE_MESSAGES) {
+    Filling filling = {place->plan->source, piece, 0};
+    while (filling.bytes < TL_PIECE_BYTES && piece->messages->len < PIECE_MESSAGES) {
         if (!tl_kafka_reader_done(topic->reader)) {
-            if (!tl_kafka_reader_poll(topic->reader, POLL_MS, add_record, piece, error))
+            if (!tl_kafka_reader_poll(topic->reader, POLL_MS, add_record, &filling, error))
                 return FALSE;
             continue;
         }
@@ -51,8 +60,8 @@ take(TlPlaceReader *place, TlPiece *piece, gboolean *found, GError **error)
         if (start < end && !tl_kafka_reader_add(topic->reader, partition, start, end, error))
             return FALSE;
     }
-    place->taken += piece->origins->len;
-    *found = piece->origins->len > 0;
+    place->taken += piece->messages->len;
+    *found = piece->messages->len > 0;
     return TRUE;
 }
 
@@ -60,12 +69,9 @@ static gboolean
 decode(TlPlaceReader *place G_GNUC_UNUSED, const TlPiece *piece, TlDecoder *decoder, const TlDecodeTo *to G_GNUC_UNUSED,
        GError **error)
 {
-    for (guint i = 0; i < piece->origins->len; i++) {
-        const TlOrigin *origin = &g_array_index(piece->origins, TlOrigin, i);
-        if (!tl_decoder_add(decoder, &(TlMessage){origin->original, origin->key, origin->position, origin->arrival},
-                            error))
+    for (guint i = 0; i < piece->messages->len; i++)
+        if (!tl_decoder_add(decoder, &g_array_index(piece->messages, TlMessage, i), error))
             return FALSE;
-    }
     return tl_decoder_flush(decoder, error);
 }
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import struct
 import time
 import uuid
 from collections import Counter
@@ -129,6 +130,68 @@ def test_avro_with_given_schemas(sources, kafka):
     kafka.produce(plain, [bare(*EVOLVED[0]), bare(*EVOLVED[0]) + b"\0"])
     outcome = sources.read({"topic": plain, "schema": OLD})
     assert (outcome.rows, outcome.reasons) == ([EVOLVED[0][1] | {"time": MIDNIGHT}], [(f"{plain}/0@1", "bad_avro")])
+
+
+def test_a_bare_avro_record_may_start_like_a_fingerprint(sources, kafka):
+    topic = kafka.create()
+    writer = {"type": "record", "name": "r", "fields": [{"name": name, "type": "double"} for name in "ab"]}
+    record = {"a": struct.unpack("<d", b"\xc3\x01\0\0\0\0\x29\x40")[0], "b": 1.5}
+    kafka.produce(topic, [bare(writer, record)])
+    assert sources.read({"topic": topic, "schema": writer}, status=0).rows == [record]
+
+
+class GuidRegistry(Registry):
+    """A schema's GUID is its id, as a 128-bit number."""
+
+    def answer(self, request):
+        if request.path.startswith("/schemas/guids/"):
+            guid = request.path.rpartition("/")[2]
+            assert guid == str(uuid.UUID(guid))
+            request = request._replace(path=f"/schemas/ids/{uuid.UUID(guid).int}")
+        return super().answer(request)
+
+
+def produce_with_headers(kafka, topic, registry):
+    """Named by a GUID, an id, an unknown GUID and nonsense; and then one with a prefix."""
+    old, new = (registry.register(f"{topic}-value", writer) for writer, _ in EVOLVED)
+    names = [b"\1" + old.to_bytes(16, "big"), b"\0" + new.to_bytes(4, "big"), b"\1" + b"\xab" * 16, b"\1\2"]
+    producer = Producer(kafka.settings)
+    for name, written in zip(names, EVOLVED * 2, strict=True):
+        producer.produce(topic, bare(*written), headers={"__key_schema_id": names[2], "__value_schema_id": name})
+    producer.produce(topic, registry.encode(old, reading("C") | {"quality": "good"}), headers={"trace": "1"})
+    assert producer.flush(60) == 0
+
+
+def test_avro_whose_schema_is_named_in_a_header(sources, kafka):
+    topic = kafka.create()
+    with GuidRegistry() as registry:
+        produce_with_headers(kafka, topic, registry)
+        config = ["--config", sources.write("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))]
+        outcome = sources.read({"topic": topic, "read": "raw", "format": "avro", "registry": "schemas"}, *config)
+    assert outcome.readings == [*EVOLVED_READINGS, ("C", MIDNIGHT, 1, "good")]
+    assert outcome.reasons == [(f"{topic}/0@{n}", "bad_avro") for n in (2, 3)]
+
+
+@pytest.mark.parametrize("has_pattern", [False, True])
+def test_workers_read_the_schema_from_a_header(sources, kafka, cluster, has_pattern):
+    topic, target = kafka.create(), kafka.name("rows")
+    task = {
+        "name": "headers",
+        "source": {"topic": topic, "format": "avro", "registry": "schemas"},
+        "mapping": {"name": target, "document": {"v": "[value]"}},
+        "output": {"endpoint": "kafka"},
+    }
+    if has_pattern:
+        task |= {"pattern": {"value": {"tag": "A"}}, "lateness": "100ms", "idle_after": "500ms"}
+        task["mapping"]["document"]["time"] = "[scope.gmttime]"
+    with GuidRegistry() as registry:
+        produce_with_headers(kafka, topic, registry)
+        sources.write("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))
+        cluster.env |= {"TAGLOOM_CONFIG": str(sources.folder / "config.json")}
+        cluster.start(workers=1)
+        cluster.run("apply", sources.folder / sources.write("task.json", json.dumps(task)))
+        cluster.wait("headers")
+    assert [row["v"] for row in kafka.rows(target)] == ([1.5] if has_pattern else [1.5, 2, 1])
 
 
 def test_publish(sources, kafka):

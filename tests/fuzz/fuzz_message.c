@@ -22,7 +22,7 @@ decode_lines(const TlPlan *plan, const char *at, const char *end, gboolean alone
     for (const char *stop; at < end; at = stop + 1) {
         stop = memchr(at, '\n', (size_t)(end - at));
         stop = stop != NULL ? stop : end;
-        TlMessage message = {{at, (size_t)(stop - at)}, {"k", 1}, 0, TL_TIME_MAX - 1};
+        TlMessage message = {{at, (size_t)(stop - at)}, {"k", 1}, 0, .arrival = TL_TIME_MAX - 1};
         gboolean decoded = tl_decoder_add(decoder, &message, NULL) && (!alone || tl_decoder_flush(decoder, NULL));
         g_assert(decoded);
     }
