@@ -1,9 +1,12 @@
 #include "common/io/kafka_admin.h"
 
+#include "common/base/error.h"
+
 enum {
     OPERATION_TIMEOUT_MS = 10000,
     REQUEST_TIMEOUT_MS = 15000,
     LONGEST_TIMEOUT_MS = 3600 * 1000,
+    FIRST_PATIENCE_MS = 1000,
     COORDINATOR_RETRY_MS = 100
 };
 
@@ -13,13 +16,14 @@ typedef struct {
     rd_kafka_AdminOptions_t *options;
     rd_kafka_queue_t *queue;
     rd_kafka_event_t *answer;
+    int patience_ms;
 } Request;
 
 static Request
 request_new(TlKafka *kafka)
 {
     Request request = {kafka, rd_kafka_AdminOptions_new(tl_kafka_handle(kafka), RD_KAFKA_ADMIN_OP_ANY),
-                       rd_kafka_queue_new(tl_kafka_handle(kafka)), NULL};
+                       rd_kafka_queue_new(tl_kafka_handle(kafka)), NULL, 2 * REQUEST_TIMEOUT_MS};
     char why[128];
     rd_kafka_AdminOptions_set_request_timeout(request.options, REQUEST_TIMEOUT_MS, why, sizeof why);
     rd_kafka_AdminOptions_set_operation_timeout(request.options, OPERATION_TIMEOUT_MS, why, sizeof why);
@@ -38,7 +42,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 static gboolean
 await_answer(Request *request, const char *action, GError **error)
 {
-    request->answer = rd_kafka_queue_poll(request->queue, 2 * REQUEST_TIMEOUT_MS);
+    request->answer = rd_kafka_queue_poll(request->queue, request->patience_ms);
     if (request->answer == NULL)
         return tl_kafka_fail(request->kafka, RD_KAFKA_RESP_ERR__TIMED_OUT, NULL, error, "%s", action);
     rd_kafka_resp_err_t code = rd_kafka_event_error(request->answer);
@@ -101,9 +105,10 @@ tl_kafka_delete_topics(TlKafka *kafka, const char *const *names, GError **error)
 
 /* *code is the brokers' answer about the group, if they gave one. */
 static gboolean
-try_to_delete_group(TlKafka *kafka, const char *name, rd_kafka_resp_err_t *code, GError **error)
+try_to_delete_group(TlKafka *kafka, const char *name, int patience_ms, rd_kafka_resp_err_t *code, GError **error)
 {
     g_auto(Request) request = request_new(kafka);
+    request.patience_ms = patience_ms;
     /* The library aborts the process if it finds the group's coordinator after the request has timed out. So we give up
      * waiting, but it does not. */
     char why[128];
@@ -121,23 +126,27 @@ try_to_delete_group(TlKafka *kafka, const char *name, rd_kafka_resp_err_t *code,
            tl_kafka_fail(kafka, *code, rd_kafka_error_string(outcome), error, "delete the group \"%s\"", name);
 }
 
-/* A group's coordinator takes a moment to start, as when it is the cluster's first group. */
+/* A group's coordinator takes a moment to start, as when it is the cluster's first group. If the library looks for it
+ * meanwhile, it may never look again, so silence too is a reason to ask anew. */
 static gboolean
 delete_group(TlKafka *kafka, const char *name, GError **error)
 {
-    gint64 deadline = g_get_monotonic_time() + OPERATION_TIMEOUT_MS * TL_MILLISECOND;
-    for (;;) {
+    gint64 deadline = g_get_monotonic_time() + REQUEST_TIMEOUT_MS * TL_MILLISECOND;
+    for (int patience_ms = FIRST_PATIENCE_MS;;) {
         g_autoptr(GError) failure = NULL;
-        rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-        if (try_to_delete_group(kafka, name, &code, &failure))
+        rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__TIMED_OUT;
+        if (try_to_delete_group(kafka, name, patience_ms, &code, &failure))
             return TRUE;
+        gboolean silent = code == RD_KAFKA_RESP_ERR__TIMED_OUT && failure->code == TL_ERROR_TRANSIENT;
         gboolean starting = code == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
                             code == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS ||
                             code == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE;
-        if (!starting || g_get_monotonic_time() > deadline) {
+        if (!(silent || starting) || g_get_monotonic_time() > deadline) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }
+        if (silent)
+            patience_ms = MIN(2 * patience_ms, REQUEST_TIMEOUT_MS);
         g_usleep(COORDINATOR_RETRY_MS * TL_MILLISECOND);
     }
 }

@@ -1,4 +1,4 @@
-"""deploy/services.sh, which every other test here stands on, and the demo that uses it."""
+"""deploy/services.sh, which every other test here stands on, and the first steps that a new user takes on it."""
 
 import subprocess
 
@@ -30,3 +30,9 @@ def test_the_cluster_demo_fills_its_table_whatever_the_callers_settings():
     done = subprocess.run([ROOT / "deploy/demo-cluster.sh"], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.split()[-3:] == ["40", "(1", "row)"]
+
+
+def test_doctor_passes_a_broker_that_has_never_had_a_group(own_services, tagloom, kafka, postgres):
+    """As in the tutorial: doctor's own request makes the broker create the topic of the groups."""
+    done = tagloom("doctor")
+    assert done.returncode == 0, done.stdout
