@@ -24,8 +24,10 @@ run_replay(const TlCall *call)
         tl_fail(&error, TL_ERROR_INVALID, "a replay needs both --from and --to, such as --from -1d --to now");
         return tl_command_fail(error);
     }
-    g_autoptr(json_t) body = json_pack("{s:s, s:s, s:s*, s:s*, s:b}", "from", from, "to", to, "mode", mode, "into",
-                                       into, "accept_gap", accept_gap);
+    /* A request whose answer is lost is sent again, and must not add its rows twice. */
+    json_int_t request = (json_int_t)g_random_int_range(1, G_MAXINT32) << 32 | g_random_int();
+    g_autoptr(json_t) body = json_pack("{s:s, s:s, s:s*, s:s*, s:b, s:I}", "from", from, "to", to, "mode", mode, "into",
+                                       into, "accept_gap", accept_gap, "request", request);
     return tl_client_act(call, "replay", body, wait, wait ? "replayed" : "replay started; 'tagloom status' follows it");
 }
 

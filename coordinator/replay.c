@@ -12,6 +12,7 @@ typedef struct {
     const char *from, *to, *into;
     TlMode mode;
     gboolean accept_gap;
+    gint64 request;
 } Replay;
 
 static gboolean
@@ -112,7 +113,11 @@ append_replay(TlCluster *cluster, TlEdit *edit, void *user, GError **error)
 {
     const Replay *replay = user;
     TlTaskRecord *record = edit->record;
-    TlJob job = {.kind = TL_JOB_REPLAY, .version = record->versions->len - 1, .mode = replay->mode};
+    for (guint i = 0; replay->request != 0 && i < record->jobs->len; i++)
+        if (g_array_index(record->jobs, TlJob, i).request == replay->request)
+            return TRUE;
+    TlJob job = {
+        .kind = TL_JOB_REPLAY, .version = record->versions->len - 1, .mode = replay->mode, .request = replay->request};
     g_autoptr(TlVersion) version = tl_control_version(cluster->control, record, job.version, error);
     if (version != NULL && version->plan->timeline == NULL) {
         tl_refuse(error, TL_REFUSAL_CONFLICT,
@@ -142,6 +147,7 @@ tl_replay(TlCluster *cluster, const char *name, json_t *request, GError **error)
         .into = tl_settings_string(settings, "into", NULL),
         .mode = (TlMode)tl_settings_choice(settings, "mode", tl_mode_names, TL_MODE_DEFAULT),
         .accept_gap = tl_settings_boolean(settings, "accept_gap", FALSE),
+        .request = tl_settings_integer(settings, "request", 0, 1, G_MAXINT64),
     };
     if (replay.into != NULL && *replay.into == '\0')
         tl_settings_problem(settings, "into", "is empty; name a table or topic, or leave it out");

@@ -94,9 +94,10 @@ tl_task_record_encode(const TlTaskRecord *record)
     }
     for (guint i = 0; i < record->jobs->len; i++) {
         const TlJob *job = &g_array_index(record->jobs, TlJob, i);
-        json_array_append_new(jobs, json_pack("{s:b, s:i, s:I, s:I, s:i, s:s*}", "replay", job->kind == TL_JOB_REPLAY,
-                                              "version", job->version, "from", (json_int_t)job->window.from, "to",
-                                              (json_int_t)job->window.to, "mode", job->mode, "into", job->into));
+        json_array_append_new(jobs, json_pack("{s:b, s:i, s:I, s:I, s:i, s:s*, s:I}", "replay",
+                                              job->kind == TL_JOB_REPLAY, "version", job->version, "from",
+                                              (json_int_t)job->window.from, "to", (json_int_t)job->window.to, "mode",
+                                              job->mode, "into", job->into, "request", (json_int_t)job->request));
     }
     g_autoptr(json_t) json = json_pack(
         "{s:i, s:s, s:s, s:i, s:i, s:s*, s:o, s:I, s:s, s:b, s:o, s:o, s:i, s:I}", "format", FORMAT, "name",
@@ -148,13 +149,14 @@ decode_jobs(json_t *list, TlTaskRecord *record)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         int replay, version, mode;
-        json_int_t from, to;
+        json_int_t from, to, request = 0;
         const char *into = NULL;
-        if (json_unpack(json_array_get(list, i), "{s:b, s:i, s:I, s:I, s:i, s?s}", "replay", &replay, "version",
-                        &version, "from", &from, "to", &to, "mode", &mode, "into", &into) != 0 ||
+        if (json_unpack(json_array_get(list, i), "{s:b, s:i, s:I, s:I, s:i, s?s, s?I}", "replay", &replay, "version",
+                        &version, "from", &from, "to", &to, "mode", &mode, "into", &into, "request", &request) != 0 ||
             (guint)version >= record->versions->len || !is_time(from) || !is_time(to) || (guint)mode > TL_MODE_APPEND)
             return FALSE;
-        TlJob job = {replay ? TL_JOB_REPLAY : TL_JOB_VERSION, (guint)version, {from, to}, mode, g_strdup(into)};
+        TlJob job = {
+            replay ? TL_JOB_REPLAY : TL_JOB_VERSION, (guint)version, {from, to}, mode, g_strdup(into), request};
         g_array_append_val(record->jobs, job);
     }
     return record->jobs->len > 0;

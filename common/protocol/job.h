@@ -15,4 +15,5 @@ typedef struct {
     TlWindow window; /* The rest are for a replay. */
     TlMode mode;     /* TL_MODE_DEFAULT replaces. */
     char *into;      /* NULL for the task's own targets. */
+    gint64 request;  /* The number that its caller gave it, or 0. */
 } TlJob;

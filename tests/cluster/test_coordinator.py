@@ -5,12 +5,15 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import Request
 
 import pytest
 from confluent_kafka import TopicPartition
 
 from support.api import OPENAPI, Api
 from support.basics import ROOT, free_port, wait_for
+from support.cluster import LOOPBACK
+from support.http_server import HANG_UP, HttpServer
 
 TASK = json.loads((ROOT / "examples/pumps/cluster-task.json").read_text())
 WINDOW = ["--from", "2026-03-02", "--to", "2026-03-03"]
@@ -177,6 +180,22 @@ def test_a_replay_refuses_a_window_that_the_source_may_have_lost(cluster, kafka,
     cluster.run("replay", "pumps", *WINDOW, "--accept-gap")
     pumps.apply(name="compacted", source={"topic": kafka.create(config={"cleanup.policy": "compact"})})
     assert "compaction may have" in cluster.run("replay", "compacted", *WINDOW, status=1).stderr
+
+
+def test_a_replay_whose_answer_is_lost_starts_once(cluster, pumps):
+    class Lossy(HttpServer):
+        def answer(self, request):
+            LOOPBACK.open(
+                Request(cluster.url + request.path, request.body, {"Content-Type": "application/json"})
+            ).close()
+            return HANG_UP
+
+    cluster.start(workers=0)
+    pumps.apply()
+    with Lossy() as proxy:
+        cluster.run("replay", "pumps", *WINDOW, env={"TAGLOOM_URL": f"{proxy.url},{cluster.url}"})
+    assert len(proxy.requests) == 1
+    assert [job["kind"] for job in cluster.status("pumps")["jobs"]] == ["version", "replay"]
 
 
 def test_coordinators_share_the_work_and_rows_flow_without_any(cluster, kafka, postgres, pumps):

@@ -111,7 +111,7 @@ scenario_add_version(World *world)
 void
 scenario_add_replay(World *world, TlWindow window, const char *into)
 {
-    TlJob job = {TL_JOB_REPLAY, world->task.versions->len - 1, window, TL_MODE_DEFAULT, g_strdup(into)};
+    TlJob job = {TL_JOB_REPLAY, world->task.versions->len - 1, window, TL_MODE_DEFAULT, g_strdup(into), 0};
     g_array_append_val(world->task.jobs, job);
 }
 
