@@ -255,7 +255,7 @@ mind_backlog(Routing *routing)
         return;
     tl_kafka_group_hold(loop->group, !was_over);
     tl_running_lock(loop->running)->held_back = !was_over;
-    tl_running_unlock(loop->running, TRUE);
+    tl_running_unlock(loop->running, FALSE);
     tl_running_log(loop->running, was_over ? TL_LOG_INFO : TL_LOG_WARNING, "%s",
                    was_over ? "routing goes on" : "routing waits for the output, which has fallen far behind");
 }

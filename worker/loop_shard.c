@@ -61,8 +61,7 @@ report_shard(const Shards *shards, guint number)
                   .redo = status->redo,
                   .rows = (gint64)status->rows,
                   .repaired_rows = (gint64)status->repaired_rows,
-                  .removed_rows = (gint64)status->removed_rows,
-                  .rejects = (gint64)status->rejects},
+                  .removed_rows = (gint64)status->removed_rows},
     };
     tl_reporter_send(shards->loop->host->reporter, &report);
 }
@@ -217,23 +216,14 @@ checkpoint_clear(void *data)
     g_bytes_unref(((TlCheckpoint *)data)->bytes);
 }
 
-/* The sink does not say whose row it refused at the flush, and any shard can count it. */
-static const TlRejects *
-sink_rejects(const Shards *shards)
-{
-    guint first = 0;
-    while (shards->slots[first].shard == NULL)
-        first++;
-    return tl_shard_sink_rejects(shards->slots[first].shard);
-}
-
 static gboolean
 shards_commit(void *state, GError **error)
 {
     Shards *shards = state;
     TlSink *sink = shards->output.sink;
     gint64 began = g_get_monotonic_time();
-    if (!sink->ops->flush(sink, sink_rejects(shards), error))
+    TlRejects rejects = tl_outlet_rejects(shards->outlet);
+    if (!sink->ops->flush(sink, &rejects, error))
         return FALSE;
     g_autoptr(GArray) checkpoints = g_array_new(FALSE, FALSE, sizeof(TlCheckpoint));
     g_array_set_clear_func(checkpoints, checkpoint_clear);

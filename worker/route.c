@@ -96,12 +96,6 @@ take_fetched(void *user, const TlReading *readings, size_t count)
     }
 }
 
-/* The first reading of the source has reported it. */
-static void
-ignore_reject(void *user G_GNUC_UNUSED, const TlReject *reject G_GNUC_UNUSED)
-{
-}
-
 static TlDecoder *
 new_decoder(TlRouter *router, TlReadingsFunc take, TlRejects rejects)
 {
@@ -292,8 +286,9 @@ tl_router_take_fetched(TlRouter *router, const TlMessage *message, GError **erro
     if (partition == NULL || offset < partition->fetch_next || offset >= partition->fetch_end)
         return TRUE;
     partition->fetch_next = offset + 1;
+    /* The first reading of the source has reported its rejects. */
     if (router->fetched == NULL)
-        router->fetched = new_decoder(router, take_fetched, (TlRejects){ignore_reject, NULL});
+        router->fetched = new_decoder(router, take_fetched, (TlRejects){0});
     return tl_decoder_add(router->fetched, message, error);
 }
 

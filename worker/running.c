@@ -108,7 +108,6 @@ send_report(TlRunningTask *running)
         tl_count_reason(standing, reason, -json_integer_value(count));
     TlTaskReport task = {
         .revision = G_MAXINT64,
-        .held_back = tally->held_back,
         .offsets = tally->offsets,
         .messages = tally->messages,
         .empty_messages = tally->empty_messages,

@@ -32,8 +32,8 @@ typedef struct {
 /* All that this worker has done for the task, as of its last commits. */
 typedef struct {
     TlLoopState loops[TL_LOOPS_MAX];
-    GArray *offsets; /* As in TlTaskReport. */
-    gboolean held_back;
+    GArray *offsets;    /* As in TlTaskReport. */
+    gboolean held_back; /* Routing waits for a sink that has fallen far behind. */
     gint64 messages, empty_messages, readings, unused_readings;
     gint64 rows, repaired_rows, removed_rows;
     json_t *rejects, *withdrawn; /* Objects of counts by reason. */

@@ -10,14 +10,6 @@
 #include "worker/shard/snapshot.h"
 #include "worker/shard/upkeep.h"
 
-static void
-count_reject(void *user, const TlReject *reject)
-{
-    TlShard *shard = user;
-    shard->progress.rejects++;
-    shard->options.rejects.add(shard->options.rejects.user, reject);
-}
-
 static gboolean
 restore(TlShard *shard, GBytes *checkpoint, GError **error)
 {
@@ -41,7 +33,6 @@ tl_shard_open(const TlShardOptions *options, GBytes *checkpoint, GError **error)
 {
     g_autoptr(TlShard) shard = g_new0(TlShard, 1);
     shard->options = *options;
-    shard->rejects = (TlRejects){count_reject, shard};
     shard->shares = g_ptr_array_new_with_free_func((GDestroyNotify)tl_share_free);
     shard->late = g_array_new(FALSE, FALSE, sizeof(TlLate));
     shard->next_trim = shard->now = TL_TIME_MIN;
@@ -119,12 +110,6 @@ tl_shard_step(TlShard *shard, TlTime now, gboolean *busy, GError **error)
     return tl_upkeep(shard, error);
 }
 
-const TlRejects *
-tl_shard_sink_rejects(TlShard *shard)
-{
-    return &shard->rejects;
-}
-
 GBytes *
 tl_shard_checkpoint(TlShard *shard)
 {
@@ -133,8 +118,7 @@ tl_shard_checkpoint(TlShard *shard)
     gboolean same = shard->committed.bytes != NULL && g_bytes_equal(shard->committed.bytes, shard->proposed.bytes);
     if (!same)
         return g_bytes_ref(shard->proposed.bytes);
-    /* The wall clock caps this, and moves though nothing else has. A stale one would call the shard settled too soon.
-     */
+    /* The wall clock caps this, and moves though nothing else has. A stale one would call it settled too soon. */
     shard->committed.status.newest = shard->proposed.status.newest;
     return NULL;
 }

@@ -14,8 +14,7 @@ typedef gboolean (*TlRecordFunc)(void *user, gint64 offset, const void *data, si
 typedef struct {
     /* Gives the committed records with offsets from from up to to, in order. Those offsets have all been fed before. */
     gboolean (*read)(void *user, guint shard, gint64 from, gint64 to, TlRecordFunc take, void *taker, GError **error);
-    /* Appends a record outside any transaction, without waiting. It may be lost; if not, the shard is fed it in turn.
-     */
+    /* Appends a record outside any transaction, without waiting. The shard is fed it in turn, unless it is lost. */
     void (*append)(void *user, guint shard, const void *data, size_t size);
     /* The records below offset will not be read again. It need not wait, or succeed. */
     void (*trim)(void *user, guint shard, gint64 offset);
@@ -51,9 +50,7 @@ void tl_shard_feed(TlShard *shard, gint64 offset, const void *data, size_t size)
  * after feeding, and a few times a second anyway. */
 gboolean tl_shard_step(TlShard *shard, TlTime now, gboolean *busy, GError **error);
 
-/* After the sink's flush, for which tl_shard_sink_rejects gives where rejects go: the checkpoint to commit, or NULL if
- * nothing has changed. Once it is committed, say so. */
-const TlRejects *tl_shard_sink_rejects(TlShard *shard);
+/* After the sink's flush: the checkpoint to commit, or NULL if nothing has changed. Once it is committed, say so. */
 GBytes *tl_shard_checkpoint(TlShard *shard);
 void tl_shard_committed(TlShard *shard);
 
@@ -70,7 +67,7 @@ typedef struct {
     TlTime settled;      /* All rows that readings up to this time give are written, but for those that must wait. */
     TlWindow repairing;  /* Empty when from >= to, as is the next. */
     TlWindow redo;       /* Rows that late readings changed but could not rewrite, until a replay covers them. */
-    guint64 rows, repaired_rows, removed_rows, rejects; /* Since the first apply. */
+    guint64 rows, repaired_rows, removed_rows; /* Since the first apply. */
 } TlShardStatus;
 
 const TlShardStatus *tl_shard_status(const TlShard *shard);

@@ -23,63 +23,64 @@ static const TlLoopKind *const loop_kinds[][TL_LOOPS_MAX] = {
     [TL_TASK_RUN] = {&tl_run_loop},
 };
 
+/* This worker's part in one task. */
 typedef struct {
     TlRunningTask *running;
     TlLoop *loops[TL_LOOPS_MAX];
     gboolean ending, deleted;
-} Share;
+} Duty;
 
 typedef struct {
     TlHost host;
     const TlWorkerOptions *options;
     TlTime started;
-    GMutex lock;       /* Over changes to shares, for the server's threads. */
-    GPtrArray *shares; /* Share */
+    GMutex lock;       /* Over changes to duties, for the server's threads. */
+    GPtrArray *duties; /* Duty */
     sigset_t signals;
     int signalled; /* Atomic. */
     GThread *listener;
     TlBell finished;
 } Worker;
 
-static Share *
-share_start(Worker *worker, TlTaskRecord *record)
+static Duty *
+duty_start(Worker *worker, TlTaskRecord *record)
 {
     const TlLoopKind *const *kinds = loop_kinds[record->kind];
     guint count = 0;
     while (count < TL_LOOPS_MAX && kinds[count] != NULL)
         count++;
-    Share *share = g_new0(Share, 1);
-    share->running = tl_running_new(&worker->host, record, count);
+    Duty *duty = g_new0(Duty, 1);
+    duty->running = tl_running_new(&worker->host, record, count);
     for (guint i = 0; i < count; i++)
-        share->loops[i] = tl_loop_start(share->running, kinds[i], i);
-    return share;
+        duty->loops[i] = tl_loop_start(duty->running, kinds[i], i);
+    return duty;
 }
 
 static void
-share_end(Share *share, gboolean deleted)
+duty_end(Duty *duty, gboolean deleted)
 {
-    share->ending = TRUE;
-    share->deleted |= deleted;
-    for (guint i = 0; i < share->running->loop_count; i++)
-        tl_loop_end(share->loops[i], !deleted);
+    duty->ending = TRUE;
+    duty->deleted |= deleted;
+    for (guint i = 0; i < duty->running->loop_count; i++)
+        tl_loop_end(duty->loops[i], !deleted);
 }
 
 static gboolean
-share_ended(const Share *share)
+duty_ended(const Duty *duty)
 {
-    for (guint i = 0; i < share->running->loop_count; i++)
-        if (!tl_loop_ended(share->loops[i]))
+    for (guint i = 0; i < duty->running->loop_count; i++)
+        if (!tl_loop_ended(duty->loops[i]))
             return FALSE;
-    return share->ending;
+    return duty->ending;
 }
 
 static void
-share_free(Share *share)
+duty_free(Duty *duty)
 {
-    TlRunningTask *running = share->running;
+    TlRunningTask *running = duty->running;
     for (guint i = 0; i < running->loop_count; i++)
-        tl_loop_free(share->loops[i]);
-    if (share->deleted) {
+        tl_loop_free(duty->loops[i]);
+    if (duty->deleted) {
         tl_reporter_retract(running->host->reporter,
                             &(TlReport){.kind = TL_REPORT_TASK, .incarnation = running->first->incarnation});
     } else {
@@ -92,16 +93,16 @@ share_free(Share *share)
         tl_running_unlock(running, TRUE);
     }
     tl_running_free(running);
-    g_free(share);
+    g_free(duty);
 }
 
 static void
-reap_shares(Worker *worker)
+reap_duties(Worker *worker)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->lock);
-    for (guint i = worker->shares->len; i-- > 0;)
-        if (share_ended(g_ptr_array_index(worker->shares, i)))
-            share_free(g_ptr_array_steal_index(worker->shares, i));
+    for (guint i = worker->duties->len; i-- > 0;)
+        if (duty_ended(g_ptr_array_index(worker->duties, i)))
+            duty_free(g_ptr_array_steal_index(worker->duties, i));
 }
 
 static gboolean
@@ -111,37 +112,36 @@ is_ours(const Worker *worker, const TlTaskRecord *record)
 }
 
 static void
-update_share(Worker *worker, Share *share, TlTaskRecord *record)
+update_duty(Worker *worker, Duty *duty, TlTaskRecord *record)
 {
     if (record == NULL || !is_ours(worker, record)) {
-        if (!share->ending)
-            tl_log(TL_LOG_INFO, share->running->first->name,
-                   record == NULL ? "deleted" : "moved to another collection");
-        share_end(share, record == NULL);
-    } else if (tl_running_set_record(share->running, record)) {
-        for (guint i = 0; i < share->running->loop_count; i++)
-            tl_loop_wake(share->loops[i]);
+        if (!duty->ending)
+            tl_log(TL_LOG_INFO, duty->running->first->name, record == NULL ? "deleted" : "moved to another collection");
+        duty_end(duty, record == NULL);
+    } else if (tl_running_set_record(duty->running, record)) {
+        for (guint i = 0; i < duty->running->loop_count; i++)
+            tl_loop_wake(duty->loops[i]);
     }
 }
 
-/* A task that comes back while its last share is still ending starts once that is reaped. */
+/* A task that comes back while its last duty is still ending starts once that is reaped. */
 static void
 follow_tasks(Worker *worker)
 {
     g_autoptr(GPtrArray) records = tl_control_tasks(worker->host.control);
-    g_autoptr(GHashTable) unshared = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) unserved = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < records->len; i++)
-        g_hash_table_insert(unshared, ((TlTaskRecord *)records->pdata[i])->incarnation, records->pdata[i]);
-    for (guint i = 0; i < worker->shares->len; i++) {
-        Share *share = g_ptr_array_index(worker->shares, i);
-        update_share(worker, share, g_hash_table_lookup(unshared, share->running->first->incarnation));
-        g_hash_table_remove(unshared, share->running->first->incarnation);
+        g_hash_table_insert(unserved, ((TlTaskRecord *)records->pdata[i])->incarnation, records->pdata[i]);
+    for (guint i = 0; i < worker->duties->len; i++) {
+        Duty *duty = g_ptr_array_index(worker->duties, i);
+        update_duty(worker, duty, g_hash_table_lookup(unserved, duty->running->first->incarnation));
+        g_hash_table_remove(unserved, duty->running->first->incarnation);
     }
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->lock);
     for (guint i = 0; i < records->len; i++) {
         TlTaskRecord *record = g_ptr_array_index(records, i);
-        if (is_ours(worker, record) && g_hash_table_contains(unshared, record->incarnation))
-            g_ptr_array_add(worker->shares, share_start(worker, record));
+        if (is_ours(worker, record) && g_hash_table_contains(unserved, record->incarnation))
+            g_ptr_array_add(worker->duties, duty_start(worker, record));
     }
 }
 
@@ -160,7 +160,7 @@ serve(Worker *worker)
 {
     gint64 report_at = 0;
     while (!g_atomic_int_get(&worker->signalled)) {
-        reap_shares(worker);
+        reap_duties(worker);
         follow_tasks(worker);
         gint64 now = g_get_monotonic_time();
         /* The follower makes the status topic. */
@@ -198,15 +198,15 @@ hand_over(Worker *worker)
 {
     gint64 since = g_get_monotonic_time();
     tl_log(TL_LOG_INFO, NULL, "handing over");
-    for (guint i = 0; i < worker->shares->len; i++)
-        share_end(g_ptr_array_index(worker->shares, i), FALSE);
-    for (reap_shares(worker); worker->shares->len > 0 && g_get_monotonic_time() < since + HANDOVER_LIMIT;
-         reap_shares(worker))
+    for (guint i = 0; i < worker->duties->len; i++)
+        duty_end(g_ptr_array_index(worker->duties, i), FALSE);
+    for (reap_duties(worker); worker->duties->len > 0 && g_get_monotonic_time() < since + HANDOVER_LIMIT;
+         reap_duties(worker))
         tl_bell_wait(&worker->host.bell, since + HANDOVER_LIMIT);
     if (tl_control_ready(worker->host.control))
         tl_reporter_retract(worker->host.reporter, &(TlReport){.kind = TL_REPORT_WORKER});
     tl_reporter_flush(worker->host.reporter);
-    if (worker->shares->len > 0)
+    if (worker->duties->len > 0)
         exit_abruptly();
 }
 
@@ -216,9 +216,9 @@ write_metrics(void *user, GString *out)
     Worker *worker = user;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&worker->lock);
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    for (guint i = 0; i < worker->shares->len; i++)
-        if (!((Share *)worker->shares->pdata[i])->ending)
-            g_ptr_array_add(tasks, ((Share *)worker->shares->pdata[i])->running);
+    for (guint i = 0; i < worker->duties->len; i++)
+        if (!((Duty *)worker->duties->pdata[i])->ending)
+            g_ptr_array_add(tasks, ((Duty *)worker->duties->pdata[i])->running);
     tl_worker_write_metrics(tasks, out);
 }
 
@@ -279,11 +279,11 @@ gboolean
 tl_worker_run(const TlWorkerOptions *options, GError **error)
 {
     g_autofree char *id = new_worker_id();
-    g_autoptr(GPtrArray) shares = g_ptr_array_new();
+    g_autoptr(GPtrArray) duties = g_ptr_array_new();
     Worker worker = {.host = {.config = options->config, .id = id},
                      .options = options,
                      .started = g_get_real_time(),
-                     .shares = shares};
+                     .duties = duties};
     sigemptyset(&worker.signals);
     sigaddset(&worker.signals, SIGTERM);
     sigaddset(&worker.signals, SIGINT);

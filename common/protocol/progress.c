@@ -1,7 +1,7 @@
 #include "common/protocol/progress.h"
 
 enum {
-    FORMAT = 1
+    FORMAT = 2
 };
 
 static const char what[] = "a shard's checkpoint";
@@ -91,9 +91,9 @@ tl_progress_encode(const TlProgress *progress)
                             progress->replayed_to, progress->redo.from, progress->redo.to};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         tl_varint_append_signed(out, times[i]);
-    const guint64 numbers[] = {progress->rows,        progress->repaired_rows,   progress->removed_rows,
-                               progress->rejects,     (guint64)progress->offset, (guint64)progress->floor,
-                               progress->jobs_routed, progress->jobs_done};
+    const guint64 numbers[] = {
+        progress->rows,           progress->repaired_rows, progress->removed_rows, (guint64)progress->offset,
+        (guint64)progress->floor, progress->jobs_routed,   progress->jobs_done};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         tl_varint_append(out, numbers[i]);
     tl_keyframe_put(out, progress->latest);
@@ -121,7 +121,7 @@ tl_progress_decode(TlProgress *progress, GBytes *bytes, GError **error)
                        &progress->replayed_to, &progress->redo.from, &progress->redo.to};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         *times[i] = tl_wire_get_time(&wire);
-    guint64 *counts[] = {&progress->rows, &progress->repaired_rows, &progress->removed_rows, &progress->rejects};
+    guint64 *counts[] = {&progress->rows, &progress->repaired_rows, &progress->removed_rows};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         *counts[i] = tl_wire_get(&wire);
     progress->offset = tl_wire_get_offset(&wire);

@@ -48,7 +48,7 @@ typedef struct {
     TlTime replayed_to; /* Of the job after those done. */
 
     TlWindow redo;
-    guint64 rows, repaired_rows, removed_rows, rejects;
+    guint64 rows, repaired_rows, removed_rows;
 } TlProgress;
 
 /* That of a shard that has done nothing. */

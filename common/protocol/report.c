@@ -47,26 +47,31 @@ static const Field worker_fields[] = {
 };
 
 static const Field task_fields[] = {
-    FIELD(INTEGER, task, revision),
-    FIELD(OPTIONAL_TEXT, task, error),
-    FIELD(BOOLEAN, task, stopped),
-    FIELD(BOOLEAN, task, held_back),
-    FIELD(INTEGERS, task, offsets),
-    FIELD(INTEGER, task, messages),
-    FIELD(INTEGER, task, empty_messages),
-    FIELD(INTEGER, task, readings),
-    FIELD(INTEGER, task, unused_readings),
-    FIELD(OBJECT, task, rejects),
-    {0},
+    FIELD(INTEGER, task, revision), FIELD(OPTIONAL_TEXT, task, error),
+    FIELD(BOOLEAN, task, stopped),  FIELD(INTEGERS, task, offsets),
+    FIELD(INTEGER, task, messages), FIELD(INTEGER, task, empty_messages),
+    FIELD(INTEGER, task, readings), FIELD(INTEGER, task, unused_readings),
+    FIELD(OBJECT, task, rejects),   {0},
 };
 
 static const Field shard_fields[] = {
-    FIELD(INTEGER, shard, number),         FIELD(INTEGER, shard, offset),       FIELD(INTEGER, shard, clean_offset),
-    FIELD(INTEGERS, shard, routed),        FIELD(INTEGER, shard, jobs_done),    FIELD(REAL, shard, job_progress),
-    FIELD(BOOLEAN, shard, history),        FIELD(INTEGER, shard, newest),       FIELD(INTEGER, shard, settled),
-    FIELD(INTEGER, shard, repairing.from), FIELD(INTEGER, shard, repairing.to), FIELD(INTEGER, shard, redo.from),
-    FIELD(INTEGER, shard, redo.to),        FIELD(INTEGER, shard, rows),         FIELD(INTEGER, shard, repaired_rows),
-    FIELD(INTEGER, shard, removed_rows),   FIELD(INTEGER, shard, rejects),      {0},
+    FIELD(INTEGER, shard, number),
+    FIELD(INTEGER, shard, offset),
+    FIELD(INTEGER, shard, clean_offset),
+    FIELD(INTEGERS, shard, routed),
+    FIELD(INTEGER, shard, jobs_done),
+    FIELD(REAL, shard, job_progress),
+    FIELD(BOOLEAN, shard, history),
+    FIELD(INTEGER, shard, newest),
+    FIELD(INTEGER, shard, settled),
+    FIELD(INTEGER, shard, repairing.from),
+    FIELD(INTEGER, shard, repairing.to),
+    FIELD(INTEGER, shard, redo.from),
+    FIELD(INTEGER, shard, redo.to),
+    FIELD(INTEGER, shard, rows),
+    FIELD(INTEGER, shard, repaired_rows),
+    FIELD(INTEGER, shard, removed_rows),
+    {0},
 };
 
 static const Field run_fields[] = {

@@ -28,11 +28,10 @@ typedef struct {
 
 /* The counts are of all that this worker has committed, so a task's are the sum over its workers, gone ones too. */
 typedef struct {
-    gint64 revision;    /* Of the task's record, once acted on: for a pause, when nothing more will be written. */
-    char *error;        /* NULL when all is well. */
-    gboolean stopped;   /* The error is not retried until the revision rises. */
-    gboolean held_back; /* Routing waits for a sink that has fallen far behind. */
-    GArray *offsets;    /* gint64 by source partition: the next to route, or -1 if it is another worker's. */
+    gint64 revision;  /* Of the task's record, once acted on: for a pause, when nothing more will be written. */
+    char *error;      /* NULL when all is well. */
+    gboolean stopped; /* The error is not retried until the revision rises. */
+    GArray *offsets;  /* gint64 by source partition: the next to route, or -1 if it is another worker's. */
     gint64 messages, empty_messages, readings, unused_readings;
     json_t *rejects; /* An object of counts by reason. */
 } TlTaskReport;
@@ -47,7 +46,7 @@ typedef struct {
     gboolean history;
     TlTime newest, settled;
     TlWindow repairing, redo;
-    gint64 rows, repaired_rows, removed_rows, rejects;
+    gint64 rows, repaired_rows, removed_rows;
 } TlShardReport;
 
 typedef struct {

@@ -5,14 +5,14 @@
 #include "common/engine/reach.h"
 #include "common/run/gather.h"
 #include "common/run/outlet.h"
-#include "common/run/shares.h"
+#include "common/run/portions.h"
 
 typedef struct {
     TlRunner *runner;
     const TlGathered *gathered;
     guint32 *all_matches;
     TlSlice slice;
-    GArray *shares;
+    GArray *portions;
     double progress_from, progress_to;
     /* For spilled readings. */
     TlSeries *series;
@@ -21,11 +21,11 @@ typedef struct {
 } Evaluation;
 
 static gboolean
-evaluate_share(void *user, TlHand *hand, gint64 job, GError **error)
+evaluate_portion(void *user, TlHand *hand, gint64 job, GError **error)
 {
     const Evaluation *evaluation = user;
-    TlShare share = g_array_index(evaluation->shares, TlShare, job);
-    return tl_evaluate(tl_hand_evaluator(hand), &evaluation->slice, share.matches, share.window, &hand->receiver,
+    TlPortion portion = g_array_index(evaluation->portions, TlPortion, job);
+    return tl_evaluate(tl_hand_evaluator(hand), &evaluation->slice, portion.matches, portion.window, &hand->receiver,
                        error);
 }
 
@@ -33,10 +33,10 @@ static gboolean
 evaluate_slice(Evaluation *evaluation, TlMatchSet matches, TlWindow window, GError **error)
 {
     TlRunner *runner = evaluation->runner;
-    g_autoptr(GArray) shares =
-        tl_shares_cut(runner->plan, &evaluation->slice, matches, window, tl_run_outlet_job_rows(runner->outlet));
-    evaluation->shares = shares;
-    TlRowJobs jobs = {shares->len, evaluate_share, evaluation, evaluation->progress_from, evaluation->progress_to};
+    g_autoptr(GArray) portions =
+        tl_portions_cut(runner->plan, &evaluation->slice, matches, window, tl_run_outlet_job_rows(runner->outlet));
+    evaluation->portions = portions;
+    TlRowJobs jobs = {portions->len, evaluate_portion, evaluation, evaluation->progress_from, evaluation->progress_to};
     return tl_runner_write(runner, &jobs, error);
 }
 

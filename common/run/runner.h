@@ -1,7 +1,7 @@
 /* runner.h: what the phases of a bounded run share.
  *
  *   records:   source pieces ──► evaluate ──► encode ──► sink
- *   readings:  source pieces ──► store (or spill), then shares of the rows ──► evaluate ──► encode ──► sink
+ *   readings:  source pieces ──► store (or spill), then portions of the rows ──► evaluate ──► encode ──► sink
  *
  * Each line is one or two pipelines, so decoding, evaluating and encoding use every thread, while the store and the
  * sink are only ever touched in a delivery, by one thread at a time. */

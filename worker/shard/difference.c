@@ -108,7 +108,7 @@ take_new_reject(void *user, const TlReject *reject)
     if (number != TL_NONE)
         g_array_index(comparison->rejects, OldReject, number).stays = TRUE;
     else if (!comparison->how.again)
-        comparison->shard->rejects.add(comparison->shard->rejects.user, reject);
+        comparison->shard->options.rejects.add(comparison->shard->options.rejects.user, reject);
 }
 
 static void
@@ -128,8 +128,8 @@ reject_rows(Comparison *comparison, const TlPlan *plan, const TlRows *rows, TlCh
         tl_matches_append_label(plan->matches, rows->matches[row], g_string_truncate(place, 0));
         g_string_append_printf(place, " at %s", time);
         tl_json_writer_row(writer, rows, row, g_string_truncate(original, 0));
-        shard->rejects.add(shard->rejects.user,
-                           &(TlReject){"late_change", message, place->str, {original->str, original->len}});
+        shard->options.rejects.add(shard->options.rejects.user,
+                                   &(TlReject){"late_change", message, place->str, {original->str, original->len}});
         shard->progress.redo = tl_window_hull(shard->progress.redo, (TlWindow){rows->times[row], rows->times[row] + 1});
     }
 }
@@ -150,7 +150,7 @@ send(Comparison *comparison, const TlSide *side, const TlRows *rows, TlChange ch
                              : &progress->removed_rows) += rows->count;
     TlWrite write = {side->share->plan,    rows, change, comparison->how.mode, comparison->how.target,
                      shard->options.number};
-    return tl_sink_write(shard->options.sink, &write, &shard->rejects, error);
+    return tl_sink_write(shard->options.sink, &write, &shard->options.rejects, error);
 }
 
 static gboolean
@@ -237,10 +237,8 @@ withdraw_the_rest(Comparison *comparison, GError **error)
     TlWriting writing = comparison->how.writing;
     for (guint i = 0; writing != TL_WRITE_NOTHING && i < comparison->rejects->len; i++) {
         const OldReject *old = &g_array_index(comparison->rejects, OldReject, i);
-        if (!old->stays) {
-            shard->progress.rejects -= shard->progress.rejects > 0;
+        if (!old->stays)
             shard->options.withdrawn.add(shard->options.withdrawn.user, &old->reject);
-        }
     }
     guint32 *gone = tl_arena_array(comparison->scratch, guint32, comparison->rows->len);
     size_t count = 0;

@@ -66,7 +66,7 @@ reject_too_late(TlShard *shard, const TlReading *reading)
         "values; replay the window that status names",
         place,
         {original->str, original->len}};
-    shard->rejects.add(shard->rejects.user, &reject);
+    shard->options.rejects.add(shard->options.rejects.user, &reject);
 }
 
 /* before is the newest reading that its tag had. One that is not late itself may be what earlier rows lean on. */

@@ -26,7 +26,6 @@ tl_snapshot_take(const TlShard *shard)
         .rows = progress->rows,
         .repaired_rows = progress->repaired_rows,
         .removed_rows = progress->removed_rows,
-        .rejects = progress->rejects,
     };
     for (guint i = 0; i < progress->regions->len; i++) {
         const TlRegion *region = tl_region(progress->regions, i);

@@ -48,15 +48,13 @@ struct TlShard {
     /* What a repair or replay has loaded, for as many of its steps as it lasts: at a cut, and as of now. */
     TlView *then, *present;
 
-    /* Repairs go in sweeps from the past to the present, with a pause between them that grows while they keep coming.
-     */
+    /* Repairs go in sweeps from the past to the present, with a pause that grows while they keep coming. */
     struct {
         gboolean running;
         TlTime cursor, due_at, ended_at, pause;
     } sweep;
     TlTime next_trim;
 
-    TlRejects rejects;              /* The options', counted. */
     TlSnapshot proposed, committed; /* On its way to the sink, and there. */
 };
 

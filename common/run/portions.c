@@ -1,13 +1,13 @@
 /* Rows are not counted but sampled: about one in every few hundred is marked with its time, and the sorted marks show
  * where to cut, whether the rows lie evenly or in bursts. The strides between marks are random, from a fixed seed, so
  * that no rhythm in the data lines them up. */
-#include "common/run/shares.h"
+#include "common/run/portions.h"
 
 #include "common/engine/row_times.h"
 #include "common/engine/series.h"
 
 enum {
-    MARKS_PER_SHARE = 64,
+    MARKS_PER_PORTION = 64,
     MOST_MARKS = 1 << 20
 };
 
@@ -96,7 +96,7 @@ mark_rows(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree guint32 *hints = g_new0(guint32, tl_names_count(plan->matches->tags));
-    double stride = (double)rows / MARKS_PER_SHARE;
+    double stride = (double)rows / MARKS_PER_PORTION;
     g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(TlSeries));
     Marker marker = {g_array_new(FALSE, FALSE, sizeof(TlTime)), earlier, random, stride, stride};
     window.to = MIN(window.to, slice->newest + 1);
@@ -121,22 +121,22 @@ cut_before(const TlPlan *plan, TlTime time)
 }
 
 static void
-add_shares(GArray *shares, TlWindow window, TlMatchSet matches, guint parts)
+add_portions(GArray *portions, TlWindow window, TlMatchSet matches, guint parts)
 {
     for (guint64 part = 0; part < parts && window.from < window.to; part++) {
         guint32 first = (guint32)(matches.count * part / parts);
-        TlShare share = {window, {matches.numbers + first, (guint32)(matches.count * (part + 1) / parts) - first}};
-        g_array_append_val(shares, share);
+        TlPortion portion = {window, {matches.numbers + first, (guint32)(matches.count * (part + 1) / parts) - first}};
+        g_array_append_val(portions, portion);
     }
 }
 
 GArray *
-tl_shares_cut(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow window, size_t rows)
+tl_portions_cut(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow window, size_t rows)
 {
-    /* Each share looks at all its matches once, which must stay small beside its rows. */
-    guint least_marks = MARKS_PER_SHARE * (guint)(1 + matches.count / rows);
+    /* Each portion looks at all its matches once, which must stay small beside its rows. */
+    guint least_marks = MARKS_PER_PORTION * (guint)(1 + matches.count / rows);
     g_autoptr(GArray) marks = mark_rows(plan, slice, matches, window, rows);
-    GArray *shares = g_array_new(FALSE, FALSE, sizeof(TlShare));
+    GArray *portions = g_array_new(FALSE, FALSE, sizeof(TlPortion));
     TlTime from = window.from;
     guint pending = 0;
     for (guint i = 0, end = 0; i < marks->len; i = end) {
@@ -144,19 +144,19 @@ tl_shares_cut(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWi
         while (end < marks->len && cut_before(plan, g_array_index(marks, TlTime, end)) == cut)
             end++;
         /* The rows of one instant are in the order of their matches, so they can be shared out by match. */
-        guint parts = plan->paged ? 1 : (end - i) / MARKS_PER_SHARE;
+        guint parts = plan->paged ? 1 : (end - i) / MARKS_PER_PORTION;
         if (cut >= from && (pending >= least_marks || parts > 1)) {
-            add_shares(shares, (TlWindow){from, cut}, matches, 1);
+            add_portions(portions, (TlWindow){from, cut}, matches, 1);
             from = cut;
             pending = 0;
         }
         if (cut == from && parts > 1) {
             from = cut + 1;
-            add_shares(shares, (TlWindow){cut, from}, matches, parts);
+            add_portions(portions, (TlWindow){cut, from}, matches, parts);
         } else {
             pending += end - i;
         }
     }
-    add_shares(shares, (TlWindow){from, window.to}, matches, 1);
-    return shares;
+    add_portions(portions, (TlWindow){from, window.to}, matches, 1);
+    return portions;
 }
