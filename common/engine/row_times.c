@@ -35,12 +35,12 @@ struct TlRowTimes {
 };
 
 TlRowTimes *
-tl_row_times_new(const TlPlan *plan)
+tl_row_times_new(const TlPlan *plan, guint32 *hints)
 {
     TlRowTimes *agenda = g_new0(TlRowTimes, 1);
     agenda->plan = plan;
     agenda->triggers = g_array_new(FALSE, FALSE, sizeof(Trigger));
-    agenda->hints = g_new0(guint32, tl_names_count(plan->matches->tags));
+    agenda->hints = hints;
     return agenda;
 }
 
@@ -49,7 +49,6 @@ tl_row_times_free(TlRowTimes *agenda)
 {
     if (agenda == NULL)
         return;
-    g_free(agenda->hints);
     g_free(agenda->awake_until);
     g_free(agenda->first_trigger);
     g_array_unref(agenda->triggers);

@@ -10,7 +10,8 @@ TlWindow tl_readings_around(const TlPlan *plan, const TlSlice *slice, guint32 ma
 
 typedef struct TlRowTimes TlRowTimes;
 
-TlRowTimes *tl_row_times_new(const TlPlan *plan);
+/* Borrows hints. */
+TlRowTimes *tl_row_times_new(const TlPlan *plan, guint32 *hints);
 void tl_row_times_free(TlRowTimes *agenda);
 
 /* Borrows slice and matches until the last row is taken. */

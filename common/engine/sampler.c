@@ -43,7 +43,7 @@ tl_sampler_new(const TlPlan *plan)
     if (plan->timeline->kind == TL_ROWS_FRAMES)
         sampler->finder = tl_frame_finder_new(plan, sampler->hints);
     else
-        sampler->row_times = tl_row_times_new(plan);
+        sampler->row_times = tl_row_times_new(plan, sampler->hints);
     for (guint i = 0; i < plan->input_count && sampler->page_counts == NULL; i++)
         if (plan->inputs[i].kind == TL_INPUT_INDEX)
             sampler->page_counts = g_array_new(FALSE, TRUE, sizeof(PageCount));

@@ -14,21 +14,29 @@ wants(const TlView *view, guint32 tag)
     return view->wanted == NULL || view->wanted[tag];
 }
 
+static inline gboolean
+reaches(const TlView *view, const TlReading *reading)
+{
+    if (reading->time < view->covers.to)
+        return TRUE;
+    TlTime look_ahead = tl_journal_tag(view->journal, reading->tag)->look_ahead;
+    return look_ahead > 0 && reading->time <= view->covers.to + look_ahead;
+}
+
+static void
+add_from(TlView *view, TlTime from, TlReading *readings, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (readings[i].time >= from && reaches(view, &readings[i]) && wants(view, readings[i].tag) && kept++ != i)
+            readings[kept - 1] = readings[i];
+    tl_store_add(view->store, readings, kept);
+}
+
 void
 tl_view_add(TlView *view, TlReading *readings, size_t count)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const TlReading *reading = &readings[i];
-        gboolean covered = reading->time < view->covers.to;
-        if (!covered) {
-            TlTime look_ahead = tl_journal_tag(view->journal, reading->tag)->look_ahead;
-            covered = look_ahead > 0 && reading->time <= view->covers.to + look_ahead;
-        }
-        if (covered && wants(view, reading->tag) && kept++ != i)
-            readings[kept - 1] = *reading;
-    }
-    tl_store_add(view->store, readings, kept);
+    add_from(view, TL_TIME_MIN, readings, count);
 }
 
 /* Where to end the view so that it has room to grow again. */
@@ -80,6 +88,7 @@ tl_view_relieve(TlView *view)
 typedef struct {
     TlView *view;
     gboolean by_position; /* The block's offset does not tell whether the cut had its readings. */
+    TlTime from;          /* The view has all that it needs of the block's earlier readings. */
 } Loading;
 
 static void
@@ -96,7 +105,7 @@ load_readings(void *user, TlReading *readings, size_t count)
         }
         count = kept;
     }
-    tl_view_add(loading->view, readings, tl_journal_localise(loading->view->journal, readings, count));
+    add_from(loading->view, loading->from, readings, tl_journal_localise(loading->view->journal, readings, count));
 }
 
 static gboolean
@@ -125,7 +134,7 @@ tl_view_open(TlJournal *journal, const TlProgress *progress, TlTime from, const 
     /* A replay from before the base still needs the values that only the base has kept. */
     if (keyframe.offset < 0)
         keyframe = progress->base;
-    Loading loading = {view, cut != NULL && keyframe.as_of > cut->offset};
+    Loading loading = {view, cut != NULL && keyframe.as_of > cut->offset, TL_TIME_MIN};
     view->covers = TL_ALL_TIME;
     if (keyframe.offset >= 0 &&
         !tl_journal_read(journal, keyframe.offset, keyframe.offset + 1, load_keyframe, &loading, error))
@@ -182,7 +191,8 @@ load_record(void *user, gint64 offset, const void *data, size_t size, GError **e
         (after_cut && block.kind != TL_BLOCK_REPLAY))
         return TRUE;
     view->bytes_read += size;
-    if (!tl_block_read(&block, load_readings, &(Loading){view, after_cut}, error))
+    Loading loading = {view, after_cut, offset < view->summed_below ? view->summed_to : TL_TIME_MIN};
+    if (!tl_block_read(&block, load_readings, &loading, error))
         return FALSE;
     tl_view_relieve(view);
     return TRUE;
