@@ -1,5 +1,6 @@
 #include "common/base/number.h"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -11,50 +12,71 @@ namespace
 constexpr guint64 ZEROS = 0x3030303030303030;
 constexpr int MOST_INTEGER_DIGITS = 19;
 
-/* The eight digits of number as bytes from 0 to 9, the first in the lowest. */
-inline guint64
-spread_digits(guint32 number)
+using Eights = guint64 __attribute__((vector_size(16)));
+using Pairs = guint16 __attribute__((vector_size(16)));
+using Digits = guint8 __attribute__((vector_size(16)));
+
+/* The sixteen digits of two numbers of eight, as bytes from 0 to 9. */
+inline Digits
+spread_digits(guint32 high, guint32 low)
 {
-    guint64 halves = number / 10000 | guint64(number % 10000) << 32;
-    guint64 hundreds = (halves * 10486 >> 20) & 0x7f0000007f;
-    guint64 pairs = hundreds | (halves - hundreds * 100) << 16;
-    guint64 tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
-    return tens | (pairs - tens * 10) << 8;
+    Pairs fours = {guint16(high / 10000), guint16(high % 10000), guint16(low / 10000), guint16(low % 10000)};
+    Pairs hundreds = fours / 100,
+          pairs = __builtin_shufflevector(hundreds, fours - hundreds * 100, 0, 8, 1, 9, 2, 10, 3, 11);
+    Pairs tens = pairs / 10, ones = pairs - tens * 10;
+    return Digits(G_BYTE_ORDER == G_LITTLE_ENDIAN ? tens | ones << 8 : tens << 8 | ones);
 }
 
-inline void
-store_digits(char *out, guint64 digits)
+constexpr auto POWERS_OF_TEN = [] {
+    std::array<guint64, MOST_INTEGER_DIGITS> powers{1};
+    for (size_t i = 1; i < powers.size(); i++)
+        powers[i] = 10 * powers[i - 1];
+    return powers;
+}();
+
+inline int
+count_digits(guint64 number)
 {
-    digits = GUINT64_TO_LE(digits | ZEROS);
-    std::memcpy(out, &digits, sizeof digits);
+    int least = (64 - __builtin_clzll(number)) * 1233 >> 12; /* That fraction is the logarithm of two. */
+    return least + (number >= POWERS_OF_TEN[least]);
 }
 
-/* Lays out the shortest digits, which Dragonbox finds, with no exponent. For a size from 1e-4 to 1e16. */
+/* Lays out the shortest digits, which Dragonbox finds, with no exponent. For a size from 1e-4 to 1e16. It makes 18
+ * digits, with a zero in the point's place, and cuts off the zeros at their end: so no branch depends on the length. */
 template <typename Real>
 char *
 write_plain(char *out, Real size)
 {
-    enum {
-        DIGITS = 24,
-        SPARE = 32
-    };
-    auto decimal = jkj::dragonbox::to_decimal(size, jkj::dragonbox::policy::sign::ignore);
-    guint64 significand = decimal.significand;
-    char digits[DIGITS + SPARE];
-    std::memset(digits, '0', sizeof digits);
-    digits[7] = char('0' + significand / 10000000000000000);
-    store_digits(digits + 8, spread_digits(guint32(significand / 100000000 % 100000000)));
-    store_digits(digits + 16, spread_digits(guint32(significand % 100000000)));
-    int point = DIGITS + decimal.exponent, first = MIN(7, point - 1);
-    while (first < point - 1 && digits[first] == '0')
-        first++;
-    std::memcpy(out, digits + first, 16);
-    out += point - first;
-    if (point >= DIGITS)
-        return out;
-    *out = '.';
-    std::memcpy(out + 1, digits + point, size_t(DIGITS - point));
-    return out + 1 + DIGITS - point;
+    namespace policy = jkj::dragonbox::policy;
+    auto decimal = jkj::dragonbox::to_decimal(size, policy::sign::ignore, policy::trailing_zero::ignore);
+    if (decimal.exponent >= 0)
+        return tl_write_integer(out, gint64(decimal.significand * POWERS_OF_TEN[decimal.exponent]));
+    guint64 whole = guint64(gint64(size)), all;
+    int point;
+    if (whole > 0) {
+        point = count_digits(whole);
+        all =
+            decimal.significand * POWERS_OF_TEN[17 - point + decimal.exponent] + 9 * whole * POWERS_OF_TEN[17 - point];
+    } else {
+        int count = count_digits(decimal.significand);
+        all = decimal.significand * POWERS_OF_TEN[18 - count];
+        std::memcpy(out, "0.000000", sizeof(guint64));
+        point = count + decimal.exponent - 1;
+        out += 1 - point;
+    }
+    guint32 first = guint32(all / 10000000000000000);
+    guint64 leading = all / 100000000;
+    Digits digits = spread_digits(guint32(leading - guint64(first) * 100000000), guint32(all - leading * 100000000));
+    guint64 middle = GUINT64_FROM_LE(Eights(digits)[0]), last = GUINT64_FROM_LE(Eights(digits)[1]);
+    int length = last != 0     ? 18 - __builtin_clzll(last) / 8
+                 : middle != 0 ? 10 - __builtin_clzll(middle) / 8
+                               : 1 + (first % 10 != 0);
+    out[0] = char('0' + first / 10);
+    out[1] = char('0' + first % 10);
+    digits += '0';
+    std::memcpy(out + 2, &digits, sizeof digits);
+    out[point] = '.';
+    return out + MAX(length, point);
 }
 
 template <typename Real>
