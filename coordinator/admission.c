@@ -57,7 +57,7 @@ static gboolean
 has_open_frames(const TlPlan *plan)
 {
     const json_t *frames = json_object_get(json_object_get(plan->bundle->task, "rows"), "frames");
-    return json_is_true(json_object_get(frames, "open"));
+    return tl_json_says(json_object_get(frames, "open"), TRUE);
 }
 
 void

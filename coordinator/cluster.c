@@ -72,18 +72,12 @@ tl_cluster_source_offsets(TlCluster *cluster, const TlTaskRecord *record, gint64
                      : g_array_new(FALSE, TRUE, sizeof(gint64));
 }
 
-static TlText
-text_of(GBytes *bytes)
-{
-    return (TlText){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}
-
 static gboolean
 send_version(TlKafkaProducer *producer, const char *topic, const TlEdit *edit, guint number, GError **error)
 {
     for (guint i = 0; i < g_array_index(edit->record->versions, TlVersionRecord, number).chunk_count; i++) {
         g_autofree char *key = tl_chunk_key(edit->record, number, i);
-        TlText value = edit->deleted ? TL_KAFKA_NULL : text_of(edit->chunks->pdata[i]);
+        TlText value = edit->deleted ? TL_KAFKA_NULL : tl_bytes_text(edit->chunks->pdata[i]);
         if (!tl_kafka_send(producer, topic, 0, tl_text(key), value, error))
             return FALSE;
     }
@@ -99,7 +93,7 @@ commit_edit(TlKafkaProducer *producer, const char *topic, const TlEdit *edit, GE
     g_autoptr(GBytes) value = tl_task_record_encode(record);
     if (edit->chunks != NULL && !send_version(producer, topic, edit, record->versions->len - 1, error))
         return FALSE;
-    if (!tl_kafka_send(producer, topic, 0, tl_text(key), edit->deleted ? TL_KAFKA_NULL : text_of(value), error))
+    if (!tl_kafka_send(producer, topic, 0, tl_text(key), edit->deleted ? TL_KAFKA_NULL : tl_bytes_text(value), error))
         return FALSE;
     for (guint number = 0; edit->deleted && number < record->versions->len; number++)
         if (!send_version(producer, topic, edit, number, error))
@@ -137,7 +131,7 @@ begin_edit(TlCluster *cluster, const char *name, gboolean creates, TlEdit *edit,
     if (present == NULL)
         return creates;
     g_autoptr(GBytes) bytes = tl_task_record_encode(present);
-    if ((edit->record = tl_task_record_decode(text_of(bytes), error)) == NULL)
+    if ((edit->record = tl_task_record_decode(tl_bytes_text(bytes), error)) == NULL)
         return FALSE;
     edit->record->revision++;
     return TRUE;
@@ -166,7 +160,7 @@ tl_cluster_change(TlCluster *cluster, const char *name, gboolean creates, TlEdit
         g_usleep((gulong)g_random_int_range(0, 1 + attempt * 200 * TL_MILLISECOND));
         if (!tl_kafka_connect(cluster->kafka, error))
             return NULL;
-        TlKafkaProducerOptions options = {topic, TRANSACTION_MS, RECORD_MAX};
+        TlKafkaProducerOptions options = {topic, TRANSACTION_MS, RECORD_MAX, FALSE};
         g_autoptr(TlKafkaProducer) producer = tl_kafka_producer_new(cluster->config, &options, &cause);
         if (producer == NULL)
             continue;

@@ -142,7 +142,7 @@ tl_journal_logs(TlCluster *cluster, const TlTaskRecord *record, gint64 after, gu
     g_autoptr(json_t) lines = json_array();
     while (tail.values.length > 0) {
         g_autoptr(GBytes) value = g_queue_pop_head(&tail.values);
-        json_array_append_new(lines, decode_entry((TlText){g_bytes_get_data(value, NULL), g_bytes_get_size(value)}));
+        json_array_append_new(lines, decode_entry(tl_bytes_text(value)));
     }
     return read ? json_pack("{s:O, s:I}", "lines", lines, "next", (json_int_t)next) : NULL;
 }

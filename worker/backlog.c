@@ -51,8 +51,7 @@ written_offset(const TlBacklog *backlog, const TlLoop *loop, guint shard)
     GBytes *value = g_hash_table_lookup(backlog->reports, key);
     if (value == NULL)
         return 0;
-    g_autoptr(TlReport) report =
-        tl_report_decode((TlText){g_bytes_get_data(value, NULL), g_bytes_get_size(value)}, NULL);
+    g_autoptr(TlReport) report = tl_report_decode(tl_bytes_text(value), NULL);
     return report != NULL && report->kind == TL_REPORT_SHARD ? report->shard.offset : 0;
 }
 

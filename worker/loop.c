@@ -405,7 +405,7 @@ TlKafkaProducerOptions
 tl_loop_producer_options(TlLoop *public)
 {
     const Loop *loop = (Loop *)public;
-    return (TlKafkaProducerOptions){loop->transactional_id, loop->transaction_timeout_ms, TL_WORK_MESSAGE_MAX};
+    return (TlKafkaProducerOptions){loop->transactional_id, loop->transaction_timeout_ms, TL_WORK_MESSAGE_MAX, FALSE};
 }
 
 void

@@ -9,13 +9,14 @@
 #include "common/base/error.h"
 #include "common/sink/key_order.h"
 #include "common/sink/topic_records.h"
-#include "worker/intake.h"
+#include "common/source/topic_message.h"
 #include "worker/loop_sink.h"
 #include "worker/outlet.h"
 #include "worker/records_keys.h"
 #include "worker/records_merge.h"
 #include "worker/records_progress.h"
 #include "worker/records_raw.h"
+#include "worker/source_schemas.h"
 
 enum {
     BEHIND = 50000,        /* More messages than this wait at the brokers only when the loop is not keeping up. */
@@ -32,6 +33,7 @@ typedef struct {
     TlLoop *loop;
     TlLoopSink output;
     TlOutlet *outlet;
+    TlRejects rejects; /* The outlet's. */
     TlSourceSchemas schemas;
     GArray *partitions; /* Partition, for each of the source's. */
     guint counted_rebalance;
@@ -75,21 +77,13 @@ lag_of(const Records *records)
     return records->merge != NULL ? tl_merge_lag(records->merge) : tl_kafka_group_lag(records->loop->group);
 }
 
-static void
-add_reject(void *user, const TlReject *reject)
-{
-    Records *records = user;
-    TlRejects outlet = tl_outlet_rejects(records->outlet);
-    partition_at(records, records->current)->progress.rejects++;
-    outlet.add(outlet.user, reject);
-}
-
 /* What is recalled was rejected when it was first read. */
 static void
-add_new_reject(void *records, const TlReject *reject)
+add_new_reject(void *user, const TlReject *reject)
 {
+    const Records *records = user;
     if (!is_recalling(records))
-        add_reject(records, reject);
+        records->rejects.add(records->rejects.user, reject);
 }
 
 static gboolean
@@ -105,7 +99,7 @@ write_rows(void *user, const TlRows *given, GError **error)
     partition_at(records, records->current)->progress.rows += (gint64)rows->count;
     records->rows += (gint64)rows->count;
     TlWrite write = {.plan = records->plan, .rows = rows, .shard = records->current};
-    return tl_sink_write(records->output.sink, &write, &(TlRejects){add_reject, records}, error);
+    return tl_sink_write(records->output.sink, &write, &records->rejects, error);
 }
 
 static gboolean
@@ -279,6 +273,7 @@ records_open(TlLoop *loop, GError **error)
     Records *records = g_new0(Records, 1);
     records->loop = records->schemas.loop = loop;
     records->outlet = tl_outlet_new(loop, NULL);
+    records->rejects = tl_outlet_rejects(records->outlet);
     records->partitions = g_array_new(FALSE, TRUE, sizeof(Partition));
     if (count_partitions(records, error) && tl_loop_sink_open(&records->output, loop, next_offset, records, error))
         return records;
@@ -394,7 +389,7 @@ records_commit(void *state, GError **error)
     Records *records = state;
     TlSink *sink = records->output.sink;
     gint64 began = g_get_monotonic_time();
-    if (!drain(records, error) || !sink->ops->flush(sink, &(TlRejects){add_reject, records}, error))
+    if (!drain(records, error) || !sink->ops->flush(sink, &records->rejects, error))
         return FALSE;
     g_autoptr(GArray) checkpoints = g_array_new(FALSE, FALSE, sizeof(TlCheckpoint));
     g_array_set_clear_func(checkpoints, clear_checkpoint);

@@ -2,10 +2,12 @@
  * router's state for each partition is the metadata of its offset. */
 #include "common/base/error.h"
 #include "common/io/kafka_reader.h"
+#include "common/source/topic_message.h"
 #include "worker/backlog.h"
-#include "worker/intake.h"
 #include "worker/outlet.h"
 #include "worker/route.h"
+#include "worker/source_resume.h"
+#include "worker/source_schemas.h"
 
 /* More messages than this wait at the brokers only when the loop is not keeping up. */
 enum {
@@ -63,6 +65,7 @@ static void *
 routing_open(TlLoop *loop, GError **error)
 {
     TlKafkaProducerOptions options = tl_loop_producer_options(loop);
+    options.compact = TRUE;
     TlKafkaProducer *producer = tl_kafka_producer_new(loop->host->config, &options, error);
     if (producer == NULL)
         return NULL;
@@ -151,6 +154,14 @@ routing_commit(void *state, GError **error)
     return TRUE;
 }
 
+/* With nothing uncommitted. */
+static void
+report_partitions(Routing *routing)
+{
+    g_autoptr(TlKafkaPartitions) offsets = save_offsets(routing);
+    report(routing, offsets);
+}
+
 static gboolean
 routing_start(void *state, const GArray *partitions, GError **error)
 {
@@ -167,8 +178,21 @@ routing_start(void *state, const GArray *partitions, GError **error)
         g_array_append_val(routing->partitions, partition);
         tl_kafka_group_start(routing->loop->group, partition, at->offset);
     }
-    report(routing, saved);
+    report_partitions(routing);
     return TRUE;
+}
+
+static void
+routing_drop(void *state, guint partition)
+{
+    Routing *routing = state;
+    for (guint i = routing->partitions->len; i-- > 0;)
+        if (g_array_index(routing->partitions, guint, i) == partition)
+            g_array_remove_index(routing->partitions, i);
+    tl_router_drop(routing->router, partition);
+    if (routing->fetcher != NULL)
+        tl_kafka_reader_remove(routing->fetcher, partition);
+    report_partitions(routing);
 }
 
 static gboolean
@@ -293,6 +317,7 @@ const TlLoopKind tl_route_loop = {
     .reads_source = TRUE,
     .open = routing_open,
     .start = routing_start,
+    .drop = routing_drop,
     .take = routing_take,
     .work = routing_work,
     .commit = routing_commit,

@@ -1,10 +1,10 @@
 #include "worker/records_progress.h"
 
 #include "common/protocol/wire.h"
-#include "worker/intake.h"
+#include "worker/source_resume.h"
 
 enum {
-    FORMAT = 1
+    FORMAT = 2
 };
 
 GBytes *
@@ -14,7 +14,6 @@ tl_records_progress_encode(const TlRecordsProgress *progress)
     tl_varint_append(out, FORMAT);
     tl_varint_append(out, (guint64)progress->offset);
     tl_varint_append(out, (guint64)progress->rows);
-    tl_varint_append(out, (guint64)progress->rejects);
     tl_varint_append(out, progress->gap_revision);
     return g_string_free_to_bytes(out);
 }
@@ -23,12 +22,11 @@ static gboolean
 decode(GBytes *checkpoint, TlRecordsProgress *progress, GError **error)
 {
     static const char what[] = "a partition's checkpoint";
-    TlWire wire = tl_wire(g_bytes_get_data(checkpoint, NULL), g_bytes_get_size(checkpoint));
+    TlWire wire = tl_wire(tl_bytes_text(checkpoint));
     if (!tl_wire_begin(&wire, FORMAT, what, error))
         return FALSE;
     progress->offset = tl_wire_get_offset(&wire);
     progress->rows = tl_wire_get_offset(&wire);
-    progress->rejects = tl_wire_get_offset(&wire);
     progress->gap_revision = tl_wire_get(&wire);
     return tl_wire_sound(&wire, what, error);
 }
@@ -65,8 +63,7 @@ tl_records_progress_report(const TlLoop *loop, guint partition, const TlRecordsP
                   .jobs_done = loop->task.jobs->len,
                   .newest = TL_TIME_MIN,
                   .settled = TL_TIME_MIN,
-                  .rows = progress->rows,
-                  .rejects = progress->rejects},
+                  .rows = progress->rows},
     };
     tl_reporter_send(loop->host->reporter, &report);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     gint64 offset; /* The next to read. */
-    gint64 rows, rejects;
+    gint64 rows;
     guint64 gap_revision; /* The task's, when the partition was last started. A gap needs a newer one. */
 } TlRecordsProgress;
 

@@ -183,7 +183,7 @@ restore(Partition *partition, const TlTask *task, const char *state, GError **er
     static const char what[] = "the routing state saved with the source's offsets";
     gsize size = 0;
     g_autofree guchar *bytes = g_base64_decode(state, &size);
-    TlWire wire = tl_wire(bytes, size);
+    TlWire wire = tl_wire((TlText){(const char *)bytes, size});
     if (!tl_wire_begin(&wire, STATE_FORMAT, what, error))
         return FALSE;
     TlMark mark = partition->mark = tl_mark_get(&wire);
@@ -222,6 +222,13 @@ tl_router_assign(TlRouter *router, guint number, gint64 offset, const char *stat
     partition->arrival = TL_TIME_MIN;
     partition->end = -1;
     return TRUE;
+}
+
+void
+tl_router_drop(TlRouter *router, guint number)
+{
+    if (number < router->partitions->len)
+        partition_free(g_steal_pointer(&router->partitions->pdata[number]));
 }
 
 static gboolean

@@ -2,7 +2,7 @@
  *
  * A router does no I/O and reads no clock. Its driver feeds it the messages of its source partitions, sends the blocks
  * and rejects that come out, and commits them in one transaction with each partition's offset and state. After a
- * failed transaction or a change of partitions, the driver makes a new router from what was committed.
+ * failed transaction, the driver makes a new router from what was committed.
  *
  * A new version or a replay may need a partition read again from its start. That second reading, a fetch, runs beside
  * the live one. One thread uses each router. */
@@ -28,6 +28,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlRouter, tl_router_free)
 /* Takes on a source partition at its committed offset and state, or at its first offset with NULL. */
 gboolean tl_router_assign(TlRouter *router, guint partition, gint64 offset, const char *state, TlTime now,
                           GError **error);
+
+/* Lets a partition go, with nothing uncommitted. */
+void tl_router_drop(TlRouter *router, guint partition);
 
 /* The partition is in the message's position. Messages below the partition's next offset are ignored. */
 gboolean tl_router_take(TlRouter *router, const TlMessage *message, GError **error);

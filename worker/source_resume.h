@@ -1,19 +1,7 @@
-/* intake.h: what every loop that reads the source topic needs: where to go on, messages, and their Avro schemas. */
+/* source_resume.h: where a loop goes on reading the source topic. */
 #pragma once
 
-#include "common/io/registry.h"
-#include "common/source/topic_message.h"
 #include "worker/loop.h"
-
-/* Starts zeroed but for loop. */
-typedef struct {
-    TlLoop *loop;
-    TlRegistry *registry;
-} TlSourceSchemas;
-
-/* Asks the registry that the task's newest version names. */
-TlSchemaFinder tl_source_schemas_finder(TlSourceSchemas *schemas);
-void tl_source_schemas_clear(TlSourceSchemas *schemas);
 
 /* The offset and metadata that the loop's group committed for each of partitions (guint), or the log's start and NULL
  * for one that is new. Fatal where going on would skip records, unless the user has accepted that.

@@ -21,5 +21,12 @@ typedef struct {
     guint32 tag;
 } TlReading;
 
+/* The nearest type that a reading can hold, for one that it cannot. */
+static inline TlType
+tl_reading_type(TlType type)
+{
+    return type == TL_INT32 ? TL_INT64 : type == TL_FLOAT ? TL_DOUBLE : TL_STRING;
+}
+
 /* Receives readings a batch at a time. They and their text are borrowed for the call. */
 typedef void (*TlReadingsFunc)(void *user, const TlReading *readings, size_t count);

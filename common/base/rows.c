@@ -48,3 +48,16 @@ tl_rows_keep(const TlRows *rows, TlArena *arena)
         result.targets[i] = tl_value_keep(result.targets[i], arena);
     return result;
 }
+
+const TlSchema *
+tl_schema_keep(const TlSchema *schema, TlArena *arena)
+{
+    TlColumn *columns = tl_arena_array(arena, TlColumn, schema->count);
+    for (guint i = 0; i < schema->count; i++) {
+        columns[i] = schema->columns[i];
+        columns[i].name = tl_arena_copy(arena, columns[i].name, strlen(columns[i].name));
+    }
+    TlSchema *kept = tl_arena_array(arena, TlSchema, 1);
+    *kept = (TlSchema){columns, schema->count, schema->document};
+    return kept;
+}

@@ -34,3 +34,5 @@ TlRows tl_rows_select(const TlRows *rows, const guint32 *chosen, size_t count, T
 
 /* A copy that borrows only the schema. */
 TlRows tl_rows_keep(const TlRows *rows, TlArena *arena);
+
+const TlSchema *tl_schema_keep(const TlSchema *schema, TlArena *arena);

@@ -18,6 +18,14 @@ tl_text(const char *string)
     return (TlText){string, strlen(string)};
 }
 
+static inline TlText
+tl_bytes_text(GBytes *bytes)
+{
+    gsize size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return (TlText){size > 0 ? data : "", size};
+}
+
 static inline gboolean
 tl_text_equal(TlText a, TlText b)
 {

@@ -28,6 +28,28 @@ typedef struct {
 } TlWindow;
 
 #define TL_ALL_TIME ((TlWindow){TL_TIME_MIN, TL_TIME_MAX})
+#define TL_NO_WINDOW ((TlWindow){TL_TIME_MAX, TL_TIME_MIN})
+
+static inline gboolean
+tl_window_is_empty(TlWindow window)
+{
+    return window.from >= window.to;
+}
+
+static inline TlWindow
+tl_window_overlap(TlWindow a, TlWindow b)
+{
+    return (TlWindow){MAX(a.from, b.from), MIN(a.to, b.to)};
+}
+
+/* The least window that holds both. */
+static inline TlWindow
+tl_window_hull(TlWindow a, TlWindow b)
+{
+    if (tl_window_is_empty(a) || tl_window_is_empty(b))
+        return tl_window_is_empty(a) ? b : a;
+    return (TlWindow){MIN(a.from, b.from), MAX(a.to, b.to)};
+}
 
 /* For sorting an array of times. */
 static inline int

@@ -71,18 +71,10 @@ tl_csv_reader_new(const TlCsvLayout *layout, TlText rows, guint64 line)
     return reader;
 }
 
-static TlText
-bytes_text(GBytes *bytes)
-{
-    gsize size;
-    const char *data = g_bytes_get_data(bytes, &size);
-    return (TlText){size > 0 ? data : "", size};
-}
-
 static GBytes *
 to_utf8(GBytes *bytes, const char *given, GError **error)
 {
-    TlText text = bytes_text(bytes);
+    TlText text = tl_bytes_text(bytes);
     const char *encoding = tl_text_encoding(text, given);
     if (encoding == NULL && tl_utf8_valid(text))
         return g_bytes_ref(bytes);
@@ -106,7 +98,7 @@ tl_csv_reader_open(GBytes *bytes, const TlCsvOptions *options, GError **error)
     g_autoptr(GBytes) utf8 = to_utf8(bytes, options->encoding, error);
     if (utf8 == NULL)
         return NULL;
-    TlText text = bytes_text(utf8);
+    TlText text = tl_bytes_text(utf8);
     TlCsvLayout *layout = tl_csv_layout_new(text, options, error);
     if (layout == NULL)
         return NULL;

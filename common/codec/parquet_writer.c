@@ -131,20 +131,14 @@ write_version_and_schema(TlThrift *file, const TlSchema *schema)
     }
 }
 
-static TlText
-bytes_text(GBytes *bytes)
-{
-    return (TlText){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}
-
 static void
 write_statistics(TlThrift *details, const TlParquetChunk *chunk)
 {
     TlThrift statistics = tl_thrift_struct(details, 12);
     tl_thrift_i64(&statistics, 3, (gint64)chunk->nulls);
     if (chunk->least != NULL) {
-        tl_thrift_binary(&statistics, 5, bytes_text(chunk->greatest));
-        tl_thrift_binary(&statistics, 6, bytes_text(chunk->least));
+        tl_thrift_binary(&statistics, 5, tl_bytes_text(chunk->greatest));
+        tl_thrift_binary(&statistics, 6, tl_bytes_text(chunk->least));
     }
     tl_thrift_end(&statistics);
 }

@@ -22,6 +22,12 @@ tl_zigzag(gint64 number)
     return ((guint64)number << 1) ^ (guint64)(number >> 63);
 }
 
+static inline gint64
+tl_unzigzag(guint64 number)
+{
+    return (gint64)((number >> 1) ^ -(number & 1));
+}
+
 static inline void
 tl_varint_append(GString *out, guint64 number)
 {
@@ -54,6 +60,6 @@ tl_varint_read_signed(TlText *data, gint64 *number)
 {
     guint64 zigzag;
     gboolean read = tl_varint_read(data, &zigzag);
-    *number = (gint64)((zigzag >> 1) ^ -(zigzag & 1));
+    *number = tl_unzigzag(zigzag);
     return read;
 }

@@ -233,11 +233,7 @@ read_value(TlReadingBatch *batch, size_t row, const TlValue *const *parts, TlVal
         if (value->type >= TL_JSON)
             *value = TL_NULL_VALUE;
         else
-            tl_value_convert(value,
-                             value->type == TL_INT32   ? TL_INT64
-                             : value->type == TL_FLOAT ? TL_DOUBLE
-                                                       : TL_STRING,
-                             NULL, batch->arena);
+            tl_value_convert(value, tl_reading_type(value->type), NULL, batch->arena);
     }
     value->quality = value->type == TL_NULL ? TL_BAD : quality;
     return TRUE;

@@ -1,4 +1,5 @@
 /* The mapping: computes each value, rejects the rows that break a column's rules, and shapes the rest. */
+#include "common/base/reading.h"
 #include "common/codec/json_writer.h"
 #include "common/engine/flow.h"
 #include "common/engine/written_rows.h"
@@ -167,18 +168,13 @@ shape_documents(const Mapper *self, TlRows *rows)
             rows->cells[next++] = (TlValue *)out->columns[i].values;
 }
 
-/* A reading holds only a boolean, an int64, a double or a string. */
 static TlValue
 as_reading(TlValue value, const TlSheet *sheet)
 {
     if (tl_is_null(value))
         return TL_NULL_VALUE;
     if (value.type > TL_STRING)
-        tl_value_convert(&value,
-                         value.type == TL_INT32   ? TL_INT64
-                         : value.type == TL_FLOAT ? TL_DOUBLE
-                                                  : TL_STRING,
-                         sheet->plan->zone, sheet->arena);
+        tl_value_convert(&value, tl_reading_type(value.type), sheet->plan->zone, sheet->arena);
     return value;
 }
 

@@ -56,7 +56,7 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
     /* A failed record fails its transaction, so only a plain producer needs reports. */
     const char *const defaults[] = {
         "compression.type",
-        "lz4",
+        options->compact ? "none" : "lz4",
         "linger.ms",
         "20",
         "queue.buffering.max.messages",

@@ -19,6 +19,7 @@ typedef struct {
     const char *transactional_id;
     int transaction_timeout_ms; /* 0 for 5 s. The brokers abort a transaction that lasts longer. */
     size_t record_max;          /* 0 for TL_KAFKA_RECORD_MAX. */
+    gboolean compact;           /* Its records are so dense that compressing them would not pay. */
 } TlKafkaProducerOptions;
 
 /* Any number of threads may share a plain producer; one thread uses each transactional one. After any error, free a

@@ -1,34 +1,47 @@
-/* A reading is a byte of (time step, quality, value form), its tag, its time and position as differences from the
- * reading before, and its value. Sensors mostly give short decimals, which take three bytes where a double takes eight.
- */
+/* A reading is a head and four numbers: its tag, its time and position as differences from the reading before, and its
+ * value. The head gives the numbers' sizes, so that no branch depends on them. Sensors mostly give short decimals,
+ * which take three bytes where a double takes eight. */
 #include "common/protocol/block.h"
 
 #include <math.h>
 
 enum {
-    FORMAT = 1,
+    FORMAT = 2,
     BATCH = 512,
-    READING_BYTES_MAX = 1 + 4 * TL_VARINT_MAX
+    WORD = sizeof(guint64), /* Numbers are moved whole, so the readings are followed by as much padding. */
+    HEAD_BYTES = 2,
+    READING_BYTES_MAX = HEAD_BYTES + 4 * WORD
 };
+
+/* Where each field of the head starts. A size is stored less one; the position's as a power of two. */
 enum {
-    QUALITY_SHIFT = 4,
-    STEP_SHIFT = 6
+    FORM = 0,
+    QUALITY = 3,
+    IN_MILLISECONDS = 5,
+    TAG_SIZE = 6,
+    LAPSE_SIZE = 8,
+    POSITION_SIZE = 11,
+    VALUE_SIZE = 13,
+    HEAD_END = 16
 };
 
 typedef enum {
     NOTHING,
-    NO,
-    YES,
+    BOOLEAN,
     INTEGER,
     THOUSANDTHS,
     MILLIONTHS,
     SINGLE,
     DOUBLE,
-    TEXT
+    TEXT /* The number is its length, and its bytes follow. */
 } Form;
 
+typedef union {
+    float real;
+    guint32 bits;
+} Single;
+
 static const char what[] = "a record of the work topic";
-static const TlTime steps[] = {1, TL_MILLISECOND, TL_SECOND, 0};
 
 void
 tl_mark_put(GString *out, const TlMark *mark)
@@ -88,65 +101,63 @@ is_decimal(double real, double scale, gint64 *whole)
     return (double)*whole / scale == real && (*whole != 0 || !signbit(real));
 }
 
-static inline char *
-write_real(char *out, double real, Form *form)
+static inline Form
+pack_real(double real, guint64 *number)
 {
     gint64 whole = 0;
-    *form = is_decimal(real, 1e3, &whole) ? THOUSANDTHS : is_decimal(real, 1e6, &whole) ? MILLIONTHS : DOUBLE;
-    if (*form != DOUBLE)
-        return tl_varint_write(out, tl_zigzag(whole));
-    union {
-        float single;
-        guint32 bits;
-    } narrow = {.single = fabs(real) <= G_MAXFLOAT ? (float)real : 0};
-    if ((double)narrow.single == real) {
-        *form = SINGLE;
-        narrow.bits = GUINT32_TO_LE(narrow.bits);
-        return mempcpy(out, &narrow, sizeof narrow);
-    }
-    guint64 bits = GUINT64_TO_LE((guint64)((TlValue){.real = real}).integer);
-    return mempcpy(out, &bits, sizeof bits);
+    Form form = is_decimal(real, 1e3, &whole) ? THOUSANDTHS : is_decimal(real, 1e6, &whole) ? MILLIONTHS : DOUBLE;
+    *number = tl_zigzag(whole);
+    if (form != DOUBLE)
+        return form;
+    Single single = {.real = fabs(real) <= G_MAXFLOAT ? (float)real : 0};
+    *number = (double)single.real == real ? single.bits : (guint64)((TlValue){.real = real}).integer;
+    return (double)single.real == real ? SINGLE : DOUBLE;
+}
+
+static inline Form
+pack_value(const TlValue *value, guint64 *number)
+{
+    if (value->type == TL_DOUBLE)
+        return pack_real(value->real, number);
+    *number = value->type == TL_STRING ? value->length : value->type == TL_NULL ? 0 : tl_zigzag(value->integer);
+    return value->type == TL_STRING    ? TEXT
+           : value->type == TL_INT64   ? INTEGER
+           : value->type == TL_BOOLEAN ? BOOLEAN
+                                       : NOTHING;
+}
+
+static inline guint
+size_of(guint64 number)
+{
+    return (guint)(71 - __builtin_clzll(number | 1)) / 8;
 }
 
 static inline char *
-write_value(char *out, const TlValue *value, Form *form)
+put(char *out, guint64 number, guint size)
 {
-    switch (value->type) {
-    case TL_DOUBLE:
-        return write_real(out, value->real, form);
-    case TL_INT64:
-        *form = INTEGER;
-        return tl_varint_write(out, tl_zigzag(value->integer));
-    case TL_BOOLEAN:
-        *form = value->integer ? YES : NO;
-        return out;
-    case TL_STRING:
-        *form = TEXT;
-        out = tl_varint_write(out, value->length);
-        return value->length > 0 ? mempcpy(out, value->text, value->length) : out;
-    default:
-        *form = NOTHING;
-        return out;
-    }
+    number = GUINT64_TO_LE(number);
+    memcpy(out, &number, WORD);
+    return out + size;
 }
 
 void
 tl_block_add(TlBlockWriter *writer, const TlReading *reading)
 {
-    const TlValue *value = &reading->value;
-    char *head =
-        tl_string_reserve(writer->readings, READING_BYTES_MAX + (value->type == TL_STRING ? value->length : 0));
-    TlTime lapse = reading->time - writer->last_time;
-    guint step = 0;
-    for (; step < 2 && lapse % 1000 == 0; step++)
-        lapse /= 1000;
+    guint64 value, step = tl_zigzag((gint64)(reading->position - writer->last_position));
+    Form form = pack_value(&reading->value, &value);
+    TlTime passed = reading->time - writer->last_time;
+    guint in_milliseconds = passed % TL_MILLISECOND == 0;
+    guint64 lapse = tl_zigzag(in_milliseconds ? passed / TL_MILLISECOND : passed);
+    guint tag_size = size_of(reading->tag), lapse_size = size_of(lapse), value_size = size_of(value);
+    guint step_power = (guint)(step > G_MAXUINT8) + (step > G_MAXUINT16) + (step > G_MAXUINT32);
+    guint head = form << FORM | (guint)reading->value.quality << QUALITY | in_milliseconds << IN_MILLISECONDS |
+                 (tag_size - 1) << TAG_SIZE | (lapse_size - 1) << LAPSE_SIZE | step_power << POSITION_SIZE |
+                 (value_size - 1) << VALUE_SIZE;
 
-    char *out = tl_varint_write(head + 1, reading->tag);
-    out = tl_varint_write(out, tl_zigzag(lapse));
-    out = tl_varint_write(out, tl_zigzag((gint64)(reading->position - writer->last_position)));
-    Form form = NOTHING;
-    tl_string_commit(writer->readings, write_value(out, value, &form));
-    *head = (char)(step << STEP_SHIFT | (guint)value->quality << QUALITY_SHIFT | form);
+    char *out = tl_string_reserve(writer->readings, READING_BYTES_MAX + (form == TEXT ? value : 0));
+    out = put(put(out, head, HEAD_BYTES), reading->tag, tag_size);
+    out = put(put(put(out, lapse, lapse_size), step, 1U << step_power), value, value_size);
+    tl_string_commit(writer->readings, form == TEXT && value > 0 ? mempcpy(out, reading->value.text, value) : out);
 
     writer->count++;
     writer->least = MIN(writer->least, reading->time);
@@ -168,6 +179,7 @@ tl_block_finish(TlBlockWriter *writer, const TlBlock *header, GString *out)
         tl_varint_append_signed(out, writer->least);
         tl_varint_append_signed(out, writer->greatest + 1);
         tl_string_append(out, writer->readings->str, writer->readings->len);
+        tl_string_append(out, &(guint64){0}, WORD);
     }
     restart(writer, writer->readings);
 }
@@ -175,7 +187,7 @@ tl_block_finish(TlBlockWriter *writer, const TlBlock *header, GString *out)
 gboolean
 tl_block_open(TlBlock *block, const void *data, size_t size, GError **error)
 {
-    TlWire wire = tl_wire(data, size);
+    TlWire wire = tl_wire((TlText){data, size});
     if (!tl_wire_begin(&wire, FORMAT, what, error))
         return FALSE;
     block->kind = (TlBlockKind)tl_wire_get_below(&wire, TL_BLOCK_KEYFRAME + 1);
@@ -184,76 +196,97 @@ tl_block_open(TlBlock *block, const void *data, size_t size, GError **error)
     block->count = tl_wire_get_count(&wire);
     block->times.from = block->count > 0 ? tl_wire_get_time(&wire) : TL_TIME_MAX;
     block->times.to = block->count > 0 ? tl_wire_get_time(&wire) : TL_TIME_MIN;
-    block->readings = wire;
+    block->readings = wire.rest;
     return tl_wire_sound(&wire, what, error);
 }
 
-static inline guint64
-read_fixed(TlWire *wire, size_t size)
+static inline guint
+field(guint64 head, guint start, guint end)
 {
-    guint64 bits = 0;
-    if (tl_wire_get_bytes(wire, size).length == size)
-        memcpy(&bits, wire->next - size, size);
-    return GUINT64_FROM_LE(bits);
+    return head >> start & ((1U << (end - start)) - 1);
+}
+
+static inline guint64
+get(const char *at, guint size)
+{
+    guint64 number;
+    memcpy(&number, at, WORD);
+    return GUINT64_FROM_LE(number) & G_MAXUINT64 >> 8 * (WORD - size);
 }
 
 static inline TlValue
-read_value(TlWire *wire, Form form)
+unpack_value(Form form, guint64 number)
 {
     switch (form) {
     case THOUSANDTHS:
-        return tl_double((double)tl_wire_get_signed(wire) / 1e3);
     case MILLIONTHS:
-        return tl_double((double)tl_wire_get_signed(wire) / 1e6);
-    case SINGLE: {
-        union {
-            guint32 bits;
-            float single;
-        } narrow = {.bits = (guint32)read_fixed(wire, sizeof narrow)};
-        return tl_double(narrow.single);
-    }
+        return (TlValue){.real = (double)tl_unzigzag(number) / (form == THOUSANDTHS ? 1e3 : 1e6), .type = TL_DOUBLE};
+    case SINGLE:
+        return tl_double(((Single){.bits = (guint32)number}).real);
     case DOUBLE:
-        return tl_double(tl_int64((gint64)read_fixed(wire, sizeof(double))).real);
+        return tl_double(tl_int64((gint64)number).real);
     case INTEGER:
-        return tl_int64(tl_wire_get_signed(wire));
-    case NO:
-    case YES:
-        return tl_boolean(form == YES);
-    case TEXT:
-        return tl_string(tl_wire_get_bytes(wire, tl_wire_get_count(wire)));
-    case NOTHING:
-        return TL_NULL_VALUE;
+        return tl_int64(tl_unzigzag(number));
+    case BOOLEAN:
+        return tl_boolean(number != 0);
     default:
-        tl_wire_damage(wire);
         return TL_NULL_VALUE;
     }
 }
 
-__attribute__((flatten)) gboolean
+typedef struct {
+    guint64 time;
+    TlPosition position;
+} Last;
+
+/* Gives where the next reading starts, or NULL if this one runs past end. */
+static inline const char *
+read_one(const char *at, const char *end, Last *last, TlReading *reading)
+{
+    guint64 head = get(at, HEAD_BYTES);
+    guint tag_size = field(head, TAG_SIZE, LAPSE_SIZE) + 1, lapse_size = field(head, LAPSE_SIZE, POSITION_SIZE) + 1;
+    guint step_size = 1U << field(head, POSITION_SIZE, VALUE_SIZE), value_size = field(head, VALUE_SIZE, HEAD_END) + 1;
+    size_t size = HEAD_BYTES + (tag_size + lapse_size) + (step_size + value_size);
+    if (G_UNLIKELY(size > (size_t)(end - at)))
+        return NULL;
+    const char *next = at + size;
+    reading->tag = (guint32)get(at + HEAD_BYTES, tag_size);
+    guint64 lapse = (guint64)tl_unzigzag(get(at + HEAD_BYTES + tag_size, lapse_size));
+    reading->time = (TlTime)(last->time += field(head, IN_MILLISECONDS, TAG_SIZE) ? lapse * TL_MILLISECOND : lapse);
+    reading->position = last->position += (guint64)tl_unzigzag(get(next - value_size - step_size, step_size));
+    guint64 number = get(next - value_size, value_size);
+    Form form = field(head, FORM, QUALITY);
+    if (G_UNLIKELY(form == TEXT && number > (guint64)(end - next)))
+        return NULL;
+    reading->value = form == TEXT ? tl_string((TlText){next, number}) : unpack_value(form, number);
+    reading->value.quality = (guint8)field(head, QUALITY, IN_MILLISECONDS);
+    return G_UNLIKELY(form == TEXT) ? next + number : next;
+}
+
+static gboolean
+fail_as_damaged(GError **error)
+{
+    return tl_wire_sound(&(TlWire){.damaged = TRUE}, what, error);
+}
+
+gboolean
 tl_block_read(const TlBlock *block, TlBlockFunc take, void *user, GError **error)
 {
-    TlWire wire = block->readings;
+    if (block->readings.length < WORD)
+        return block->count == 0 || fail_as_damaged(error);
+    const char *at = block->readings.data, *end = at + block->readings.length - WORD;
+    const TlWindow times = block->times;
     TlReading batch[BATCH];
-    guint64 time = 0;
-    TlPosition position = 0;
-    for (guint left = block->count; left > 0;) {
-        guint count = MIN(left, BATCH);
+    Last last = {0};
+    for (guint left = block->count, count; left > 0; left -= count) {
+        count = MIN(left, BATCH);
         for (TlReading *reading = batch; reading < batch + count; reading++) {
-            guint head = (guint)read_fixed(&wire, 1), quality = head >> QUALITY_SHIFT & 3;
-            reading->tag = (guint32)tl_wire_get_below(&wire, G_MAXINT32);
-            time += (guint64)tl_wire_get_signed(&wire) * (guint64)steps[head >> STEP_SHIFT];
-            position += (guint64)tl_wire_get_signed(&wire);
-            reading->time = (TlTime)time;
-            reading->position = position;
-            reading->value = read_value(&wire, (Form)(head & ((1U << QUALITY_SHIFT) - 1)));
-            reading->value.quality = (guint8)quality;
-            if (quality > TL_BAD || reading->time < block->times.from || reading->time >= block->times.to)
-                tl_wire_damage(&wire);
+            at = read_one(at, end, &last, reading);
+            if (at == NULL || reading->value.quality > TL_BAD || reading->time < times.from ||
+                reading->time >= times.to)
+                return fail_as_damaged(error);
         }
-        if (!tl_wire_sound(&wire, what, error))
-            return FALSE;
         take(user, batch, count);
-        left -= count;
     }
     return TRUE;
 }

@@ -49,7 +49,7 @@ typedef struct {
     /* Only when read: */
     guint count;
     TlWindow times;
-    TlWire readings;
+    TlText readings;
 } TlBlock;
 
 /* Appends the record to out, and empties writer for the next. */

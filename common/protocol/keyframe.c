@@ -81,7 +81,7 @@ get_index(TlWire *wire, TlIndex *index)
 gboolean
 tl_keyframe_decode(TlText notes, gint64 offset, TlKeyframe *keyframe, TlIndex *index, GError **error)
 {
-    TlWire wire = tl_wire(notes.data, notes.length);
+    TlWire wire = tl_wire(notes);
     *keyframe = tl_keyframe_get(&wire);
     keyframe->offset = offset;
     if (index != NULL)

@@ -224,7 +224,7 @@ tl_placement_encode(const TlPlacement *placement)
 TlPlacement *
 tl_placement_decode(GBytes *bytes, GError **error)
 {
-    TlWire wire = tl_wire(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    TlWire wire = tl_wire(tl_bytes_text(bytes));
     if (!tl_wire_begin(&wire, FORMAT, what, error))
         return NULL;
     g_autoptr(TlPlacement) placement = placement_alloc();

@@ -36,7 +36,7 @@ tl_progress_init(TlProgress *progress)
         .jobs_done = 1,
         .begun_at = g_array_new(FALSE, FALSE, sizeof(TlTime)),
         .replayed_to = TL_TIME_MIN,
-        .redo = {TL_TIME_MAX, TL_TIME_MIN},
+        .redo = TL_NO_WINDOW,
     };
     g_array_set_clear_func(progress->regions, region_clear);
     TlRegion all = {.from = TL_TIME_MIN};
@@ -114,7 +114,7 @@ tl_progress_encode(const TlProgress *progress)
 gboolean
 tl_progress_decode(TlProgress *progress, GBytes *bytes, GError **error)
 {
-    TlWire wire = tl_wire(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    TlWire wire = tl_wire(tl_bytes_text(bytes));
     if (!tl_wire_begin(&wire, FORMAT, what, error))
         return FALSE;
     TlTime *times[] = {&progress->clock,       &progress->known,     &progress->horizon,

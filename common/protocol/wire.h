@@ -7,20 +7,20 @@
 
 /* Reads zeros once it is damaged, so a decoder checks only at its end. */
 typedef struct {
-    const guint8 *next, *end;
+    TlText rest;
     gboolean damaged;
 } TlWire;
 
 static inline TlWire
-tl_wire(const void *data, size_t size)
+tl_wire(TlText data)
 {
-    return size == 0 ? (TlWire){0} : (TlWire){data, (const guint8 *)data + size, FALSE};
+    return (TlWire){data, FALSE};
 }
 
 static inline guint64
 tl_wire_damage(TlWire *wire)
 {
-    wire->next = wire->end;
+    wire->rest.length = 0;
     wire->damaged = TRUE;
     return 0;
 }
@@ -28,21 +28,8 @@ tl_wire_damage(TlWire *wire)
 static inline guint64
 tl_wire_get(TlWire *wire)
 {
-    guint64 number = 0;
-    for (int shift = 0; shift < 64 && wire->next != wire->end; shift += 7) {
-        guint8 byte = *wire->next++;
-        number |= (guint64)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-    return tl_wire_damage(wire);
-}
-
-static inline gint64
-tl_wire_get_signed(TlWire *wire)
-{
-    guint64 number = tl_wire_get(wire);
-    return (gint64)((number >> 1) ^ (0 - (number & 1)));
+    guint64 number;
+    return tl_varint_read(&wire->rest, &number) ? number : tl_wire_damage(wire);
 }
 
 static inline guint64
@@ -57,7 +44,7 @@ static inline guint
 tl_wire_get_count(TlWire *wire)
 {
     guint64 count = tl_wire_get_below(wire, G_MAXINT32);
-    return (guint)(count <= (guint64)(wire->end - wire->next) ? count : tl_wire_damage(wire));
+    return (guint)(count <= wire->rest.length ? count : tl_wire_damage(wire));
 }
 
 static inline gint64
@@ -69,17 +56,17 @@ tl_wire_get_offset(TlWire *wire)
 static inline TlTime
 tl_wire_get_time(TlWire *wire)
 {
-    gint64 time = tl_wire_get_signed(wire);
+    gint64 time = tl_unzigzag(tl_wire_get(wire));
     return time >= TL_TIME_MIN && time <= TL_TIME_MAX ? time : (TlTime)tl_wire_damage(wire);
 }
 
 static inline TlText
 tl_wire_get_bytes(TlWire *wire, size_t length)
 {
-    if (length > (size_t)(wire->end - wire->next) || length == 0)
+    if (length > wire->rest.length || length == 0)
         return (TlText){"", length == 0 ? 0 : tl_wire_damage(wire)};
-    wire->next += length;
-    return (TlText){(const char *)wire->next - length, length};
+    wire->rest = (TlText){wire->rest.data + length, wire->rest.length - length};
+    return (TlText){wire->rest.data - length, length};
 }
 
 /* Every format starts with its version. what names it in a message. */

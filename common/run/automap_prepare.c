@@ -102,7 +102,7 @@ gboolean
 tl_automap_prepare(TlBundle *bundle, const TlSourceOptions *source, GError **error)
 {
     const json_t *automap = json_object_get(json_object_get(bundle->task, "mapping"), "automap");
-    g_autoptr(TlPlan) plan = automap != NULL && !json_is_false(automap) ? compile_unmapped(bundle) : NULL;
+    g_autoptr(TlPlan) plan = automap != NULL && !tl_json_says(automap, FALSE) ? compile_unmapped(bundle) : NULL;
     if (plan == NULL || plan->target == NULL)
         return TRUE;
     g_autoptr(json_t) description = describe(plan, source, error);

@@ -183,7 +183,6 @@ send_encoded(TlHand *hand, const TlRows *rows)
 
 typedef struct {
     TlRows rows;
-    TlSchema schema;
     TlArena *arena;
 } KeptRows;
 
@@ -207,15 +206,9 @@ static gboolean
 send_kept(TlHand *hand, const TlRows *rows)
 {
     TlArena *arena = tl_arena_new();
-    TlColumn *columns = tl_arena_array(arena, TlColumn, rows->schema->count);
-    for (guint i = 0; i < rows->schema->count; i++) {
-        columns[i] = rows->schema->columns[i];
-        columns[i].name = tl_arena_copy(arena, columns[i].name, strlen(columns[i].name));
-    }
     KeptRows *kept = tl_arena_array(arena, KeptRows, 1);
-    *kept = (KeptRows){tl_rows_keep(rows, arena), *rows->schema, arena};
-    kept->schema.columns = columns;
-    kept->rows.schema = &kept->schema;
+    *kept = (KeptRows){tl_rows_keep(rows, arena), arena};
+    kept->rows.schema = tl_schema_keep(rows->schema, arena);
     return tl_lane_send(hand->lane, (TlParcel){hold, discard_kept, hand->runner->outlet, kept, tl_arena_bytes(arena)});
 }
 

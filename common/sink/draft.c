@@ -76,26 +76,13 @@ encode_bytes(TlFormat format, const TlPlan *plan, const TlRows *rows)
     return piece;
 }
 
-static const TlSchema *
-keep_schema(const TlSchema *schema, TlArena *arena)
-{
-    TlColumn *columns = tl_arena_array(arena, TlColumn, schema->count);
-    for (guint i = 0; i < schema->count; i++) {
-        columns[i] = schema->columns[i];
-        columns[i].name = tl_arena_copy(arena, columns[i].name, strlen(columns[i].name));
-    }
-    TlSchema *kept = tl_arena_array(arena, TlSchema, 1);
-    *kept = (TlSchema){columns, schema->count, schema->document};
-    return kept;
-}
-
 TlPiece
 tl_piece_encode(TlFormat format, const TlPlan *plan, const TlRows *rows, TlArena *arena)
 {
     gboolean too_few = format == TL_FORMAT_PARQUET && rows->count < tl_draft_group_rows(rows->schema) / 4;
     if (!too_few && !waits_for_all_rows(format, plan))
         return encode_bytes(format, plan, rows);
-    const TlSchema *schema = plan->schema != NULL ? plan->schema : keep_schema(rows->schema, arena);
+    const TlSchema *schema = plan->schema != NULL ? plan->schema : tl_schema_keep(rows->schema, arena);
     return (TlPiece){.rows = tl_rows_keep(&(TlRows){schema, rows->count, .cells = rows->cells}, arena)};
 }
 

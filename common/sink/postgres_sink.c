@@ -242,7 +242,7 @@ tl_postgres_sink_open(const TlSinkOptions *options, GError **error)
         .base.ops = &ops,
         .session = session,
         .tables = tl_pg_tables_new(session),
-        .written = {TL_TIME_MAX, TL_TIME_MIN},
+        .written = TL_NO_WINDOW,
         .socket = fcntl(PQsocket(session->connection), F_DUPFD_CLOEXEC, 0),
         .queue = g_ptr_array_new_with_free_func(tl_pg_batch_free),
         .refusals = g_ptr_array_new_with_free_func(tl_pg_refusals_free),

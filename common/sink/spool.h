@@ -37,9 +37,3 @@ const char *tl_spool_flush(TlSpool *spool, GError **error);
 /* Each flushes first. */
 FILE *tl_spool_open(TlSpool *spool, const char *mode, GError **error);
 GBytes *tl_spool_map(TlSpool *spool, GError **error);
-
-static inline TlText
-tl_bytes_text(GBytes *bytes)
-{
-    return (TlText){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-}

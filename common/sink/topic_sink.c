@@ -105,7 +105,7 @@ send_checkpoints(TopicSink *sink, const TlCheckpoint *checkpoints, guint count, 
     for (guint i = 0; i < count; i++) {
         guint shard = checkpoints[i].shard;
         g_autofree char *key = checkpoint_key(shard);
-        TlText value = {g_bytes_get_data(checkpoints[i].bytes, NULL), g_bytes_get_size(checkpoints[i].bytes)};
+        TlText value = tl_bytes_text(checkpoints[i].bytes);
         if (!tl_kafka_send(sink->producer, fence->checkpoint_topic, (int)(shard % partitions), tl_text(key), value,
                            error))
             return FALSE;
@@ -176,7 +176,9 @@ new_run_producer(const TlSinkOptions *options, GError **error)
 {
     g_autofree char *part = g_strconcat("run.", options->plan->name, NULL);
     g_autofree char *id = tl_cluster_name(options->config->cluster, part);
-    return tl_kafka_producer_new(options->config, &(TlKafkaProducerOptions){id, RUN_TIMEOUT_MS, 0}, error);
+    return tl_kafka_producer_new(
+        options->config, &(TlKafkaProducerOptions){.transactional_id = id, .transaction_timeout_ms = RUN_TIMEOUT_MS},
+        error);
 }
 
 static gboolean

@@ -7,7 +7,6 @@
 
 #include "common/engine/reach.h"
 #include "tests/simulation/world.h"
-#include "worker/shard/regions.h"
 
 enum {
     ACTIONS = 400,
@@ -41,15 +40,16 @@ rebalance(World *world)
 {
     Router *router = &world->routers[draw(world, ROUTERS)];
     guint mask = draw(world, 1U << world->partition_count);
-    router_stop(router);
+    if (one_in(world, 2))
+        router_stop(router);
     for (guint partition = 0; partition < world->partition_count; partition++) {
         gboolean held = FALSE;
         for (guint i = 0; i < ROUTERS; i++)
-            held |= router_holds(&world->routers[i], partition);
+            held |= &world->routers[i] != router && router_holds(&world->routers[i], partition);
         mask |= (held ? 0U : 1U) << partition;
     }
     router->skew = draw_skew(world);
-    router_start(router, mask);
+    router_reassign(router, mask);
 }
 
 static void

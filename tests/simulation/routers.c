@@ -23,26 +23,49 @@ entry_at(const Log *log, gint64 offset)
     return next;
 }
 
+static void
+assign(Router *router, guint number)
+{
+    World *world = router->world;
+    Partition *partition = &world->partitions[number];
+    GError *error = NULL;
+    router->generations[number] = ++partition->generation;
+    router->next[number] = entry_at(&partition->log, partition->committed);
+    must(router,
+         tl_router_assign(router->router, number, partition->committed, partition->state, world->now + router->skew,
+                          &error),
+         &error);
+}
+
 void
 router_start(Router *router, guint partition_mask)
 {
     World *world = router->world;
-    GError *error = NULL;
     router_stop(router);
     router->router =
         tl_router_new(&world->task, &(TlRouteTo){.send = send_block, .user = router, .rejects = DROPPED_REJECTS});
     for (guint shard = 0; shard < SHARDS_MAX; shard++)
         router->sent[shard] = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    for (guint number = 0; number < world->partition_count; number++) {
-        Partition *partition = &world->partitions[number];
-        if ((partition_mask >> number & 1) == 0)
-            continue;
-        router->generations[number] = ++partition->generation;
-        router->next[number] = entry_at(&partition->log, partition->committed);
-        must(router,
-             tl_router_assign(router->router, number, partition->committed, partition->state, world->now + router->skew,
-                              &error),
-             &error);
+    for (guint number = 0; number < world->partition_count; number++)
+        if (partition_mask >> number & 1)
+            assign(router, number);
+}
+
+void
+router_reassign(Router *router, guint partition_mask)
+{
+    router_commit(router);
+    if (router->router == NULL) {
+        router_start(router, partition_mask);
+        return;
+    }
+    for (guint number = 0; number < router->world->partition_count; number++) {
+        if ((partition_mask >> number & 1) == 0) {
+            tl_router_drop(router->router, number);
+            router->generations[number] = 0;
+        } else if (!router_holds(router, number)) {
+            assign(router, number);
+        }
     }
 }
 

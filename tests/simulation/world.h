@@ -114,6 +114,7 @@ extern const TlTime scenario_start;
 
 /* routers.c */
 void router_start(Router *router, guint partition_mask);
+void router_reassign(Router *router, guint partition_mask); /* In good order: it commits, and goes on. */
 void router_stop(Router *router);
 gboolean router_holds(const Router *router, guint partition);
 void router_read(Router *router, guint most);

@@ -32,10 +32,10 @@ gboolean
 tl_clock_note(TlShard *shard, TlText notes, GError **error)
 {
     TlProgress *progress = &shard->progress;
-    TlWire wire = tl_wire(notes.data, notes.length);
+    TlWire wire = tl_wire(notes);
     if (notes.length > 0)
         expect_partitions(progress->marks, (guint)tl_wire_get_below(&wire, TL_PARTITIONS_MAX));
-    while (wire.next != wire.end) {
+    while (wire.rest.length > 0) {
         TlMark mark = tl_mark_get(&wire);
         if (wire.damaged || mark.jobs_begun > shard->jobs_known) {
             tl_wire_damage(&wire);

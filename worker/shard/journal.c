@@ -1,7 +1,5 @@
 #include "worker/shard/journal.h"
 
-#include "worker/shard/regions.h"
-
 enum {
     SEGMENTS_MAX = 1024,
     KEYFRAMES_MAX = 512,

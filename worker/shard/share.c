@@ -1,7 +1,6 @@
 #include "worker/shard/share.h"
 
 #include "common/engine/reach.h"
-#include "worker/shard/regions.h"
 
 static guint32
 place_tag(TlShare *share, GArray *tags, TlShareTag tag)

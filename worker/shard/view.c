@@ -1,7 +1,5 @@
 #include "worker/shard/view.h"
 
-#include "worker/shard/regions.h"
-
 enum {
     SAMPLES = 256,
     GAP_BYTES = 256 << 10,    /* Reading through this much is cheaper than seeking past it. */
