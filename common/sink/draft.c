@@ -101,7 +101,7 @@ tl_draft_new(TlFormat format, const TlPlan *plan, TlScratch *scratch, TlSpool *s
     draft->format = format;
     draft->plan = plan;
     draft->scratch = scratch;
-    draft->spool = stream != NULL ? stream : tl_spool_new(scratch);
+    draft->spool = stream != NULL ? stream : tl_spool_new_output(scratch);
     draft->held = tl_held_rows_new(scratch, plan->schema, format != TL_FORMAT_CSV);
     draft->groups = tl_parquet_groups_new();
     return draft;

@@ -12,7 +12,9 @@
 
 enum {
     SPOOL_BUFFER_MAX = 64 << 10,
-    SCRATCH_BUFFERS_MAX = 32 << 20
+    SCRATCH_BUFFERS_MAX = 32 << 20,
+    CACHED_BYTES = 64 << 20, /* An output up to this size stays in the page cache, for whoever reads it next. */
+    RELEASE_STEP = 8 << 20
 };
 
 struct TlScratch {
@@ -20,6 +22,7 @@ struct TlScratch {
     int lock; /* Held for as long as the folder is in use. */
     guint64 files;
     size_t buffered;
+    GThreadPool *releaser; /* NULL until it is needed. */
 };
 
 struct TlSpool {
@@ -28,7 +31,13 @@ struct TlSpool {
     char *path; /* NULL until the file exists. */
     GString *buffer;
     size_t size;
+    size_t next_release; /* The size at which it is due; 0 for never. */
 };
+
+typedef struct {
+    off_t size;
+    char path[];
+} Release;
 
 gboolean
 tl_fail_errno(GError **error, const char *action, const char *path)
@@ -115,6 +124,8 @@ tl_scratch_new(const char *parent)
 void
 tl_scratch_free(TlScratch *scratch)
 {
+    if (scratch->releaser != NULL)
+        g_thread_pool_free(scratch->releaser, TRUE, TRUE);
     if (scratch->folder != NULL)
         remove_folder(scratch->folder, scratch->lock);
     g_free(scratch->folder);
@@ -127,6 +138,14 @@ tl_spool_new(TlScratch *scratch)
 {
     TlSpool *spool = g_new0(TlSpool, 1);
     spool->scratch = scratch;
+    return spool;
+}
+
+TlSpool *
+tl_spool_new_output(TlScratch *scratch)
+{
+    TlSpool *spool = tl_spool_new(scratch);
+    spool->next_release = CACHED_BYTES;
     return spool;
 }
 
@@ -173,6 +192,34 @@ write_all(int fd, const char *data, size_t size)
     return TRUE;
 }
 
+/* Starts writing out what is dirty, and drops what has been written. It waits for no result, so any failure is still
+ * there for fsync to report. */
+static void
+release_pages(void *data, void *user G_GNUC_UNUSED)
+{
+    g_autofree Release *release = data;
+    int fd = open(release->path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        posix_fadvise(fd, 0, release->size, POSIX_FADV_DONTNEED);
+        close(fd);
+    }
+}
+
+/* On a thread of its own, so that a slow disk holds up no writer. */
+static void
+release_written(TlSpool *spool)
+{
+    TlScratch *scratch = spool->scratch;
+    for (; spool->next_release > 0 && spool->next_release <= spool->size; spool->next_release += RELEASE_STEP) {
+        if (scratch->releaser == NULL)
+            scratch->releaser = g_thread_pool_new_full(release_pages, NULL, g_free, 1, FALSE, NULL);
+        Release *release = g_malloc(sizeof *release + strlen(spool->path) + 1);
+        release->size = (off_t)spool->next_release;
+        g_stpcpy(release->path, spool->path);
+        g_thread_pool_push(scratch->releaser, release, NULL);
+    }
+}
+
 /* Writes the buffer and then data. */
 static gboolean
 write_through(TlSpool *spool, const void *data, size_t size, GError **error)
@@ -191,6 +238,7 @@ write_through(TlSpool *spool, const void *data, size_t size, GError **error)
     if (!written)
         return tl_fail_errno(error, "write in", scratch->parent);
     drop_buffer(spool);
+    release_written(spool);
     return TRUE;
 }
 

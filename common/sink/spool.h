@@ -22,6 +22,10 @@ void tl_scratch_free(TlScratch *scratch);
 typedef struct TlSpool TlSpool;
 
 TlSpool *tl_spool_new(TlScratch *scratch);
+
+/* For a file that is here to stay. A large one goes to disk as it grows, and so reuses a few pages of the system's
+ * cache where it would push out all that others have there. */
+TlSpool *tl_spool_new_output(TlScratch *scratch);
 /* Writes straight to a stream, which it closes. */
 TlSpool *tl_spool_stream(int fd, const char *name);
 /* Removes the file, if it is still there. */
