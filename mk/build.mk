@@ -28,7 +28,8 @@ CXX_STANDARD := -std=c++17
 SOURCE_FLAGS = -D_GNU_SOURCE -I. $(INCLUDES) -pthread -Wall -Wextra $(CPPFLAGS)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-RELEASE_FLAGS := -O2 -g -Werror $(if $(QUICK),,-flto=auto)
+# Joining neighbouring fields into one wide load stalls it behind the narrow stores that have just written them.
+RELEASE_FLAGS := -O2 -fno-tree-slp-vectorize -g -Werror $(if $(QUICK),,-flto=auto)
 ASAN_FLAGS := $(SANITIZE) -Werror
 FUZZ_FLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
 

@@ -168,11 +168,17 @@ unwrap(TlText text)
     return tl_text_trim((TlText){text.data + start, text.length - start});
 }
 
+static inline gboolean
+is_bare_object(TlText text)
+{
+    return text.data[0] == '{' && text.data[text.length - 1] == '}';
+}
+
 static inline void
-hold_json(TlDecoder *decoder, const TlOrigin *origin)
+hold_json(TlDecoder *decoder, const TlOrigin *origin, gboolean bare)
 {
     TlText text = origin->original;
-    if (G_UNLIKELY(text.data[0] != '{' || text.data[text.length - 1] != '}') && (text = unwrap(text)).length == 0)
+    if (G_UNLIKELY(!bare) && (text = unwrap(text)).length == 0)
         decoder->decoding.counts.empty_messages++;
     else
         hold(decoder, origin, text);
@@ -182,7 +188,7 @@ void
 tl_decoder_add_json(TlDecoder *decoder, const TlOrigin *origin)
 {
     if (admit(decoder, origin))
-        hold_json(decoder, origin);
+        hold_json(decoder, origin, is_bare_object(origin->original));
 }
 
 static inline TlText
@@ -265,7 +271,7 @@ add_json_message(TlDecoder *decoder, const TlOrigin *origin, TlText text)
     TlOrigin kept = {keep(decoder, text),
                      decoder->decoding.fields->reads_key ? keep(decoder, origin->key) : (TlText){"", 0},
                      origin->position, origin->arrival, 0};
-    hold_json(decoder, &kept);
+    hold_json(decoder, &kept, is_bare_object(text));
 }
 
 static void
@@ -289,7 +295,11 @@ report(TlDecoder *decoder, GError **error)
 gboolean
 tl_decoder_add(TlDecoder *decoder, const TlMessage *message, GError **error)
 {
-    TlOrigin origin = {message->value, message->key, message->position, message->arrival, 0};
+    TlOrigin origin = {{message->value.data, message->value.length},
+                       {message->key.data, message->key.length},
+                       message->position,
+                       message->arrival,
+                       0};
     const TlSourceSpec *source = decoder->decoding.plan->source;
     TlInputFormat format = source->format;
     /* A record has no time of its own, so its message's stands for it. */

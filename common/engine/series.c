@@ -23,3 +23,11 @@ tl_series_search(const TlSeries *series, size_t hint, TlTime time)
     }
     return low;
 }
+
+/* Out of line, so that the callers' values stay in registers. */
+G_GNUC_NO_INLINE TlValue
+tl_point_convert(const TlPoint *point, TlType datatype, TlArena *arena)
+{
+    TlValue value = tl_point_value(point);
+    return tl_value_convert(&value, datatype, tl_zone_utc(), arena) && !tl_is_null(value) ? value : TL_NULL_VALUE;
+}

@@ -18,6 +18,8 @@ tl_series_seek(const TlSeries *series, size_t hint, TlTime time)
     return tl_series_search(series, hint, time);
 }
 
+TlValue tl_point_convert(const TlPoint *point, TlType datatype, TlArena *arena);
+
 /* Null if the reading is bad or does not convert. The datatype TL_NULL takes any value. */
 static inline TlValue
 tl_point_as(const TlPoint *point, TlType datatype, TlArena *arena)
@@ -26,8 +28,7 @@ tl_point_as(const TlPoint *point, TlType datatype, TlArena *arena)
         return TL_NULL_VALUE;
     if (G_LIKELY(point->type == datatype) || datatype == TL_NULL)
         return tl_point_value(point);
-    TlValue value = tl_point_value(point);
-    return tl_value_convert(&value, datatype, tl_zone_utc(), arena) && !tl_is_null(value) ? value : TL_NULL_VALUE;
+    return tl_point_convert(point, datatype, arena);
 }
 
 /* Of a boolean, an int64 or a double. */

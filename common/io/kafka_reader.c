@@ -38,8 +38,8 @@ tl_kafka_reader_new(const TlConfig *config, const char *topic, gboolean follows,
     return reader;
 }
 
-static void
-remove_range(TlKafkaReader *reader, guint partition)
+void
+tl_kafka_reader_remove(TlKafkaReader *reader, guint partition)
 {
     TlKafkaCursor *cursor = tl_kafka_intake_cursor(&reader->intake, partition);
     if (!cursor->reading)
@@ -53,7 +53,7 @@ static void
 remove_all(TlKafkaReader *reader)
 {
     for (guint i = 0; i < reader->intake.cursors->len; i++)
-        remove_range(reader, i);
+        tl_kafka_reader_remove(reader, i);
 }
 
 void
@@ -79,7 +79,7 @@ gboolean
 tl_kafka_reader_add(TlKafkaReader *reader, guint partition, gint64 from, gint64 to, GError **error)
 {
     TlKafkaIntake *intake = &reader->intake;
-    remove_range(reader, partition);
+    tl_kafka_reader_remove(reader, partition);
     /* A range from the start is empty when the log is, which only its end tells. */
     *tl_kafka_intake_cursor(intake, partition) = (TlKafkaCursor){.next = MIN(MAX(from, 0), to), .to = to};
     if (MAX(from, 0) >= to)
@@ -104,7 +104,7 @@ end_ranges(TlKafkaReader *reader, GError **error)
     for (guint i = 0; i < intake->cursors->len; i++) {
         const TlKafkaCursor *cursor = tl_kafka_intake_cursor(intake, i);
         if (cursor->next >= cursor->to)
-            remove_range(reader, i);
+            tl_kafka_reader_remove(reader, i);
         if (cursor->reading && cursor->out_of_range)
             return tl_fail(error, TL_ERROR_FATAL,
                            "partition %u of the topic \"%s\" no longer holds offset %" G_GINT64_FORMAT

@@ -20,6 +20,7 @@ TlKafka *tl_kafka_reader_client(const TlKafkaReader *reader);
 /* Starts on the offsets from from, which may be TL_KAFKA_START, up to to, which may be TL_KAFKA_NO_END. It takes the
  * place of any range of that partition. */
 gboolean tl_kafka_reader_add(TlKafkaReader *reader, guint partition, gint64 from, gint64 to, GError **error);
+void tl_kafka_reader_remove(TlKafkaReader *reader, guint partition);
 
 /* Waits up to timeout_ms for records, and gives all that have come, in order within a partition. An offset that the
  * log no longer holds is TL_ERROR_FATAL. A range with an end that makes no progress for half a minute is transient. */
