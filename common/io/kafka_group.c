@@ -26,7 +26,7 @@ struct TlKafkaGroup {
     rd_kafka_queue_t *events;
     GArray *partitions; /* Partition */
     guint rebalances;
-    gint64 rebalanced_at;
+    gint64 rebalanced_at, woken_at;
     gboolean held, changed, leaving, broken;
     GError *error; /* From a rebalance. */
 };
@@ -119,6 +119,7 @@ unassign(TlKafkaGroup *group, TlKafkaPartitions *taken)
         *tl_kafka_intake_cursor(&group->intake, (guint)taken->elems[i].partition) = (TlKafkaCursor){0};
     }
     seek_retained(group);
+    group->rebalanced_at = g_get_monotonic_time();
     return rd_kafka_incremental_unassign(handle_of(group), taken);
 }
 
@@ -335,13 +336,18 @@ tl_kafka_group_poll(TlKafkaGroup *group, TlKafkaTake take, void *user, GError **
 }
 
 /* A heartbeat is how a member hears of a rebalance, and the library sends one only when its main thread wakes: once a
- * second, unless some question such as this wakes it. */
+ * second, unless some question such as this wakes it. Its fetchers, too, may oversleep the end of a rebalance. */
 TlTime
 tl_kafka_group_hasten(TlKafkaGroup *group)
 {
-    if (g_get_monotonic_time() - group->rebalanced_at > UNSETTLED_FOR)
+    gint64 now = g_get_monotonic_time();
+    if (now - group->rebalanced_at > UNSETTLED_FOR)
         return TL_TIME_MAX;
     rd_kafka_mem_free(handle_of(group), rd_kafka_memberid(handle_of(group)));
+    if (now - group->woken_at >= NUDGE_INTERVAL) {
+        group->woken_at = now;
+        tl_kafka_intake_wake(&group->intake);
+    }
     return NUDGE_INTERVAL;
 }
 

@@ -7,7 +7,7 @@ enum {
 };
 enum {
     FIRST_WITH_QUEUE_BACKOFF = 0x02020000,
-    WAKE_TIMEOUT_MS = 2
+    WAKE_TIMEOUT_MS = 1
 };
 
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     TlKafkaTake take;
     void *user;
     size_t bytes;
+    gboolean wakes; /* The queue was full, and has just been emptied. */
     GError *error;
 } Drain;
 
@@ -73,6 +74,10 @@ take_message(rd_kafka_message_t *message, void *opaque)
     Drain *drain = opaque;
     GArray *cursors = drain->intake->cursors;
     drain->bytes += message->len;
+    if (G_UNLIKELY(drain->wakes)) {
+        drain->wakes = FALSE;
+        tl_kafka_intake_wake(drain->intake);
+    }
     if (G_UNLIKELY(drain->error != NULL || (guint)message->partition >= cursors->len))
         return;
     TlKafkaCursor *cursor = &g_array_index(cursors, TlKafkaCursor, message->partition);
@@ -111,15 +116,17 @@ tl_kafka_intake_wake(TlKafkaIntake *intake)
 gboolean
 tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, void *user, GError **error)
 {
-    Drain drain = {intake, take, user, 0, NULL};
+    /* In older libraries a full queue stops fetching for a second. Where its length shows that, the fetcher is woken
+     * with the first record, and works while we do. */
+    gboolean stalls = rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF;
+    gboolean early = stalls && rd_kafka_queue_length(intake->queue) >= FULL_RECORDS;
+    Drain drain = {intake, take, user, 0, early, NULL};
     int count = rd_kafka_consume_callback_queue(intake->queue, timeout_ms, take_message, &drain);
-    gboolean was_full = count >= FULL_RECORDS || drain.bytes >= FULL_BYTES;
     if (drain.error != NULL) {
         g_propagate_error(error, drain.error);
         return FALSE;
     }
-    /* In older libraries a full queue stops fetching for a second. */
-    if (was_full && rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF)
+    if (stalls && !early && (count >= FULL_RECORDS || drain.bytes >= FULL_BYTES))
         tl_kafka_intake_wake(intake);
     return TRUE;
 }
