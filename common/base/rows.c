@@ -34,18 +34,31 @@ tl_rows_select(const TlRows *rows, const guint32 *chosen, size_t count, TlArena 
     return result;
 }
 
+void
+tl_cells_keep(TlValue *to, const TlValue *from, size_t count, TlArena *texts)
+{
+    for (size_t row = 0; row < count; row++) {
+        to[row] = from[row];
+        if (!tl_type_is_text(from[row].type))
+            continue;
+        gboolean repeats = row > 0 && from[row - 1].type == from[row].type && from[row - 1].text == from[row].text &&
+                           from[row - 1].length == from[row].length;
+        to[row].text = repeats ? to[row - 1].text : tl_arena_copy(texts, from[row].text, from[row].length);
+    }
+}
+
 TlRows
 tl_rows_keep(const TlRows *rows, TlArena *arena)
 {
-    guint32 *all = tl_arena_array(arena, guint32, rows->count);
-    for (size_t i = 0; i < rows->count; i++)
-        all[i] = (guint32)i;
-    TlRows result = tl_rows_select(rows, all, rows->count, arena);
+    TlRows result = allocate_like(rows, rows->count, arena);
     for (guint column = 0; column < rows->schema->count; column++)
-        for (size_t i = 0; i < rows->count; i++)
-            result.cells[column][i] = tl_value_keep(result.cells[column][i], arena);
-    for (size_t i = 0; result.targets != NULL && i < rows->count; i++)
-        result.targets[i] = tl_value_keep(result.targets[i], arena);
+        tl_cells_keep(result.cells[column], rows->cells[column], rows->count, arena);
+    if (rows->times != NULL)
+        memcpy(result.times, rows->times, rows->count * sizeof *rows->times);
+    if (rows->matches != NULL)
+        memcpy(result.matches, rows->matches, rows->count * sizeof *rows->matches);
+    if (rows->targets != NULL)
+        tl_cells_keep(result.targets, rows->targets, rows->count, arena);
     return result;
 }
 

@@ -32,6 +32,9 @@ typedef gboolean (*TlRowsFunc)(void *user, const TlRows *rows, GError **error);
 /* The chosen rows, in that order. Their text is still borrowed from rows. */
 TlRows tl_rows_select(const TlRows *rows, const guint32 *chosen, size_t count, TlArena *arena);
 
+/* Copies cells, and their text to texts: once where a row shares it with the one before, as a constant's rows do. */
+void tl_cells_keep(TlValue *to, const TlValue *from, size_t count, TlArena *texts);
+
 /* A copy that borrows only the schema. */
 TlRows tl_rows_keep(const TlRows *rows, TlArena *arena);
 

@@ -212,20 +212,6 @@ send_kept(TlHand *hand, const TlRows *rows)
     return tl_lane_send(hand->lane, (TlParcel){hold, discard_kept, hand->runner->outlet, kept, tl_arena_bytes(arena)});
 }
 
-/* Text that a row shares with the one before it, as a constant does, is copied once. */
-static void
-copy_cells(TlValue *to, const TlValue *from, size_t count, TlArena *texts)
-{
-    for (size_t row = 0; row < count; row++) {
-        to[row] = from[row];
-        if (from[row].type != TL_STRING && from[row].type != TL_JSON)
-            continue;
-        gboolean repeats = row > 0 && from[row - 1].type == from[row].type && from[row - 1].text == from[row].text &&
-                           from[row - 1].length == from[row].length;
-        to[row].text = repeats ? to[row - 1].text : tl_arena_copy(texts, from[row].text, from[row].length);
-    }
-}
-
 static void
 start_collection(Collection *collection, const TlSchema *schema, const TlRows *like, size_t capacity)
 {
@@ -255,13 +241,13 @@ collect(TlHand *hand, const TlRows *rows)
 
     TlRows *all = &collection->rows;
     for (guint column = 0; column < all->schema->count; column++)
-        copy_cells(all->cells[column] + all->count, rows->cells[column], rows->count, collection->texts);
+        tl_cells_keep(all->cells[column] + all->count, rows->cells[column], rows->count, collection->texts);
     if (all->times != NULL && rows->times != NULL)
         memcpy(all->times + all->count, rows->times, rows->count * sizeof(TlTime));
     if (all->matches != NULL && rows->matches != NULL)
         memcpy(all->matches + all->count, rows->matches, rows->count * sizeof(guint32));
     if (all->targets != NULL && rows->targets != NULL)
-        copy_cells(all->targets + all->count, rows->targets, rows->count, collection->texts);
+        tl_cells_keep(all->targets + all->count, rows->targets, rows->count, collection->texts);
     all->count += rows->count;
     return TRUE;
 }
