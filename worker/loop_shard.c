@@ -6,6 +6,7 @@
 enum {
     DEFAULT_MEMORY = 64 << 20,
     BEHIND = 8,            /* Offsets by which a live shard trails, for markers and open transactions. */
+    WORK_PER_COMMIT = 10,  /* When behind, it works this many times as long as a commit takes. */
     QUIET = 2 * TL_SECOND, /* Input has paused, so rows need not wait to fill a larger file. */
 };
 
@@ -25,6 +26,7 @@ typedef struct {
     size_t memory; /* Of each shard. */
     gboolean fed;
     gint64 active_at, reported_at;
+    TlTime commit_took;
 } Shards;
 
 static gint64
@@ -237,8 +239,10 @@ shards_commit(void *state, GError **error)
         return FALSE;
     if (checkpoints->len == 0)
         return TRUE;
+    gint64 flushed = g_get_monotonic_time();
     if (!sink->ops->commit(sink, &g_array_index(checkpoints, TlCheckpoint, 0), checkpoints->len, error))
         return FALSE;
+    shards->commit_took = g_get_monotonic_time() - flushed;
     tl_loop_committed(shards->loop, began);
     for (guint i = 0; i < checkpoints->len; i++) {
         guint number = g_array_index(checkpoints, TlCheckpoint, i).shard;
@@ -267,7 +271,10 @@ commit_interval(const Shards *shards, gboolean busy, gint64 now)
     TlLoop *loop = shards->loop;
     if (loop->destination.commit_interval > 0 && now - shards->active_at < QUIET)
         return loop->destination.commit_interval;
-    return busy || tl_kafka_group_lag(loop->group) > BEHIND * shards->held_count ? TL_COMMIT_BEHIND : TL_COMMIT_LIVE;
+    if (!busy && tl_kafka_group_lag(loop->group) <= BEHIND * shards->held_count)
+        return TL_COMMIT_LIVE;
+    /* Longer transactions than need be overrun PostgreSQL's WAL buffers, which it then writes a page at a time. */
+    return CLAMP(WORK_PER_COMMIT * shards->commit_took, TL_COMMIT_LIVE, TL_COMMIT_BEHIND);
 }
 
 static gboolean
