@@ -160,6 +160,7 @@ adopt_plan(Loop *loop, const TlPlan *plan, GError **error)
     loop->public.plan = plan;
     loop->public.destination = after;
     loop->public.task.rewritable = after.rewritable;
+    loop->public.task.overwrites = after.rewritable && after.endpoint->type == TL_ENDPOINT_POSTGRES;
     loop->public.task.mode = after.mode;
     return TRUE;
 }

@@ -267,7 +267,7 @@ fetch(Routing *routing, GError **error)
     return TRUE;
 }
 
-/* Only between transactions. Shards that wait for history or a fetch write nothing until we have gone on. */
+/* Only between transactions. Shards that wait for history or a fetch may write nothing until we have gone on. */
 static void
 mind_backlog(Routing *routing)
 {

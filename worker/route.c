@@ -79,8 +79,11 @@ take_live(void *user, const TlReading *readings, size_t count)
 {
     TlRouter *router = user;
     const TlPlacement *placement = router->version->placement;
+    TlTime lateness = router->version->plan->cluster.lateness;
     for (const TlReading *reading = readings; reading < readings + count; reading++) {
-        note_reading(router, reading);
+        TlMark *mark = &note_reading(router, reading)->mark;
+        if (G_UNLIKELY(reading->time < mark->newest - lateness))
+            mark->disordered = TRUE;
         for (guint32 need = placement->needs[reading->tag]; need < placement->needs[reading->tag + 1]; need++)
             add_reading(router, placement->need_shards[need], TL_BLOCK_LIVE, reading);
     }

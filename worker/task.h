@@ -11,6 +11,7 @@ typedef struct {
     /* gint64 by source partition: its end offset at the first apply. What lies below is history. */
     GArray *history_ends;
     gboolean rewritable;
+    gboolean overwrites; /* A row that is rewritten leaves no trace, as in a table. */
     TlMode mode;
 } TlTask;
 

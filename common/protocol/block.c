@@ -50,7 +50,7 @@ tl_mark_put(GString *out, const TlMark *mark)
     tl_varint_append(out, (guint64)mark->offset);
     tl_varint_append_signed(out, mark->newest);
     tl_varint_append_signed(out, mark->time);
-    tl_varint_append(out, (mark->caught_up ? 1U : 0U) | (mark->idle ? 2U : 0U));
+    tl_varint_append(out, (mark->caught_up ? 1U : 0U) | (mark->idle ? 2U : 0U) | (mark->disordered ? 4U : 0U));
     tl_varint_append(out, mark->jobs_begun);
     tl_varint_append(out, mark->jobs_routed);
     tl_varint_append_signed(out, mark->begun_at);
@@ -66,6 +66,7 @@ tl_mark_get(TlWire *wire)
     guint64 flags = tl_wire_get(wire);
     mark.caught_up = (flags & 1) != 0;
     mark.idle = (flags & 2) != 0;
+    mark.disordered = (flags & 4) != 0;
     mark.jobs_begun = (guint)tl_wire_get_below(wire, G_MAXINT32);
     mark.jobs_routed = (guint)tl_wire_get_below(wire, mark.jobs_begun + 1);
     mark.begun_at = tl_wire_get_time(wire);

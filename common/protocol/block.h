@@ -19,10 +19,11 @@ typedef enum {
 typedef struct {
     guint partition;
     gint64 offset;
-    TlTime newest;      /* Of the readings that the task uses. */
-    TlTime time;        /* Readings before this are late. */
-    gboolean caught_up; /* It has lately been read to its end. */
-    gboolean idle;      /* It is caught up, and has brought nothing newer for idle_after. */
+    TlTime newest;       /* Of the readings that the task uses. */
+    TlTime time;         /* Readings before this are late. */
+    gboolean caught_up;  /* It has lately been read to its end. */
+    gboolean idle;       /* It is caught up, and has brought nothing newer for idle_after. */
+    gboolean disordered; /* Some reading has been more than lateness behind an earlier one. */
     guint jobs_begun, jobs_routed;
     TlTime begun_at; /* Its newest reading when the last job began. */
 } TlMark;

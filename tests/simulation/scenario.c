@@ -130,6 +130,7 @@ scenario_draw(World *world)
 
     const Kind *kind = &kinds[scenario->kind];
     world->task.rewritable = kind->compresses || strstr(kind->rows, "open") != NULL || !one_in(world, 6);
+    world->task.overwrites = world->task.rewritable && one_in(world, 2);
     world->task.mode = kind->compresses          ? TL_MODE_INSERT_COMPRESSED
                        : !world->task.rewritable ? TL_MODE_KEEP_EXISTING
                        : one_in(world, 2)        ? TL_MODE_INSERT
@@ -168,7 +169,9 @@ draw_past(World *world, guint seconds)
 void
 scenario_publish_history(World *world)
 {
-    for (guint left = one_in(world, 3) ? 0 : draw(world, 150); left > 0; left--)
+    for (guint left = one_in(world, 2) ? 0 : draw(world, 150); left > 0; left--)
+        publish_reading(world, draw_sensor(world), world->now - left * TL_SECOND);
+    for (guint left = one_in(world, 2) ? 0 : draw(world, 150); left > 0; left--)
         publish_reading(world, draw_sensor(world), draw_past(world, 150));
     for (guint partition = 0; partition < world->partition_count; partition++)
         g_array_append_val(world->task.history_ends, world->partitions[partition].log.end);

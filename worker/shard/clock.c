@@ -119,6 +119,16 @@ finish_routed_jobs(TlShard *shard)
     }
 }
 
+/* History may be in any order. Its rows wait for all of it, unless a wrong guess is both unlikely and harmless. */
+static gboolean
+waits_for_history(const TlShard *shard)
+{
+    gboolean waits = !shard->options.task->overwrites;
+    for (guint partition = 0; partition < shard->progress.marks->len; partition++)
+        waits |= mark_at(shard, partition)->disordered;
+    return waits && tl_clock_in_history(shard);
+}
+
 void
 tl_clock_advance(TlShard *shard)
 {
@@ -126,7 +136,7 @@ tl_clock_advance(TlShard *shard)
     expect_partitions(progress->marks, shard->options.task->history_ends->len);
     finish_routed_jobs(shard);
     TlTime newest = tl_clock_newest(shard);
-    if (tl_clock_in_history(shard) || newest == TL_TIME_MIN)
+    if (waits_for_history(shard) || newest == TL_TIME_MIN)
         return;
     TlTime clock = all_idle(shard) ? MIN(newest, shard->now) + 1 : lowest_mark(shard);
     progress->clock = MAX(progress->clock, clock);
@@ -177,6 +187,8 @@ TlTime
 tl_clock_horizon(const TlShard *shard)
 {
     const TlProgress *progress = &shard->progress;
+    if (tl_clock_in_history(shard))
+        return progress->horizon;
     TlTime horizon = MAX(progress->known - tl_shard_spec(shard)->repair_horizon, progress->horizon);
     return MIN(horizon, tl_regions_hull(progress->regions, TL_UNWRITTEN).from);
 }
