@@ -66,6 +66,23 @@ oldest_needed(const TlShard *shard)
     return oldest;
 }
 
+/* Frames that are still running will be evaluated from their starts, so the cache keeps those if it has room. */
+static TlTime
+oldest_of_use(TlShard *shard, TlTime needed)
+{
+    TlView *cache = shard->cache;
+    TlShare *share = tl_shard_share(shard, shard->shares->len - 1);
+    if (!share->frames || cache->covers.to < shard->progress.known)
+        return needed;
+    TlSlice slice = tl_share_slice(share, cache, shard->progress.known - 1);
+    TlTime oldest = needed;
+    for (guint32 place = 0; place < share->all.count; place++) {
+        TlTime start = tl_frame_start(share->sampler, &slice, share->all.numbers[place], shard->progress.known);
+        oldest = start > TL_TIME_MIN ? MIN(oldest, start) : oldest;
+    }
+    return oldest;
+}
+
 /* Makes the cache reach past the known time. */
 static gboolean
 fill_cache(TlShard *shard, GError **error)
@@ -83,7 +100,9 @@ fill_cache(TlShard *shard, GError **error)
     if (cache->covers.to > known)
         return TRUE;
 
-    tl_view_drop_past(cache);
+    tl_view_drop_before(cache, oldest_of_use(shard, from));
+    if (tl_store_bytes(cache->store) > cache->budget / 2)
+        tl_view_drop_before(cache, from);
     TlTime most = tl_journal_span(journal, known, cache->budget);
     cache->bytes_read = 0;
     gboolean filled = tl_view_extend(cache, known + 1, most, error);
@@ -167,13 +186,23 @@ advance(TlShard *shard, TlTime ready, GError **error)
     return TRUE;
 }
 
+/* Provisional rows are written by a repair, which is cheap only until the cache moves on. */
+static gboolean
+awaits_provisional_rows(const TlShard *shard)
+{
+    const GArray *regions = shard->progress.regions;
+    const TlRegion *last = tl_region(regions, tl_regions_find(regions, shard->progress.known - 1));
+    return last->state == TL_DIRTY && tl_shard_share(shard, last->version)->provisional;
+}
+
 gboolean
 tl_live_step(TlShard *shard, gboolean *behind, GError **error)
 {
     const TlProgress *progress = &shard->progress;
     TlTime ready = tl_clock_ready(shard);
     guint dirty = tl_regions_count(progress->regions, TL_DIRTY);
-    gboolean paced = dirty >= CROWDED_REGIONS && ABS(shard->now - shard->advanced_at) < CROWDED_PACE;
+    gboolean paced = awaits_provisional_rows(shard) ||
+                     (dirty >= CROWDED_REGIONS && ABS(shard->now - shard->advanced_at) < CROWDED_PACE);
     gboolean held = paced || dirty >= TL_DIRTY_REGIONS_MAX;
     if (ready > progress->known && !held && tl_live_backlog(shard) == TL_TIME_MAX && !advance(shard, ready, error))
         return FALSE;

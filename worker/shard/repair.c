@@ -120,7 +120,9 @@ tl_repair_step(TlShard *shard, gboolean *busy, GError **error)
     guint number = choose_region(regions, shard->sweep.cursor, FALSE);
     if (number != TL_NONE && !repair(shard, number, &shard->sweep.cursor, error))
         return FALSE;
-    *busy = shard->sweep.running = choose_region(regions, shard->sweep.cursor, FALSE) != TL_NONE;
+    /* The live rows may have been waiting for this piece. */
+    *busy = TRUE;
+    shard->sweep.running = choose_region(regions, shard->sweep.cursor, FALSE) != TL_NONE;
     if (!shard->sweep.running) {
         shard->sweep.ended_at = shard->now;
         shard->sweep.due_at = 0;

@@ -67,9 +67,9 @@ affordable_end(TlView *view)
 }
 
 void
-tl_view_drop_past(TlView *view)
+tl_view_drop_before(TlView *view, TlTime time)
 {
-    view->covers.from = CLAMP(view->needed.from, view->covers.from, view->covers.to);
+    view->covers.from = CLAMP(time, view->covers.from, view->covers.to);
     tl_store_trim(view->store, view->covers);
     view->limit = MAX(view->budget, tl_store_bytes(view->store) / 2 * 3);
 }
@@ -80,7 +80,7 @@ tl_view_relieve(TlView *view)
     if (tl_store_bytes(view->store) <= view->limit)
         return;
     view->covers.to = affordable_end(view);
-    tl_view_drop_past(view);
+    tl_view_drop_before(view, view->needed.from);
 }
 
 typedef struct {

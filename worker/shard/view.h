@@ -38,8 +38,8 @@ gboolean tl_view_extend(TlView *view, TlTime least, TlTime most, GError **error)
 void tl_view_add(TlView *view, TlReading *readings, size_t count);
 void tl_view_relieve(TlView *view);
 
-/* Drops what lies before needed. */
-void tl_view_drop_past(TlView *view);
+/* time is no later than what is needed. */
+void tl_view_drop_before(TlView *view, TlTime time);
 
 /* Adds each tag's newest reading before time, under the task's tag numbers. */
 void tl_view_held(TlView *view, TlTime time, TlBlockWriter *held);
