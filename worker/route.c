@@ -34,7 +34,7 @@ struct TlRouter {
     gboolean sent;
 
     const TlVersion *version;
-    gboolean *bound; /* By tag: whether the newest version uses it. */
+    guint8 *bound; /* By tag: whether the newest version uses it. */
     TlDecoder *live, *fetched;
     TlFetch *fetch;
     TlDecodeCounts counts;
@@ -79,6 +79,13 @@ take_live(void *user, const TlReading *readings, size_t count)
 {
     TlRouter *router = user;
     const TlPlacement *placement = router->version->placement;
+    /* With many tags each of these is a cache miss, and asking ahead lets them overlap. */
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&placement->needs[readings[i].tag]);
+        __builtin_prefetch(&router->bound[readings[i].tag]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&placement->need_shards[placement->needs[readings[i].tag]]);
     TlTime lateness = router->version->plan->cluster.lateness;
     for (const TlReading *reading = readings; reading < readings + count; reading++) {
         TlMark *mark = &note_reading(router, reading)->mark;
@@ -116,7 +123,7 @@ use_newest_version(TlRouter *router)
     const TlVersion *version = router->version = tl_task_newest(router->task);
     const TlPlacement *placement = version->placement;
     g_free(router->bound);
-    router->bound = g_new0(gboolean, tl_names_count(placement->tags));
+    router->bound = g_new0(guint8, tl_names_count(placement->tags));
     for (guint32 tag = 0; tag < placement->plan_tag_count; tag++)
         router->bound[placement->plan_tags[tag]] = TRUE;
 

@@ -121,11 +121,23 @@ tl_readings_around(const TlPlan *plan, const TlSlice *slice, guint32 match, TlTi
             hints[tag] = (guint32)seen;
             if (seen > 0)
                 around.from = MAX(around.from, (TlTime)series->points[seen - 1].time);
+            if (seen > 0 && time - around.from <= plan->timeline->max_gap / 2)
+                return (TlWindow){around.from, time + 1};
             if (seen < series->count)
                 around.to = MIN(around.to, (TlTime)series->points[seen].time);
         }
     }
     return around;
+}
+
+void
+tl_prefetch_ahead(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, guint32 member, const guint32 *hints)
+{
+    const TlFill *fills =
+        tl_matches_fill(plan->matches, matches.numbers[MIN(member + TL_SERIES_AHEAD / 2, matches.count - 1)], 0);
+    for (const TlFill *fill = fills; fill < fills + plan->matches->slot_count; fill++)
+        if (fill->count > 0 && fill->members->tag != TL_NONE)
+            tl_series_prefetch(&slice->series[fill->members->tag], hints[fill->members->tag]);
 }
 
 static inline void
@@ -222,6 +234,7 @@ tl_row_times_start(TlRowTimes *agenda, const TlSlice *slice, TlMatchSet matches,
     if (timeline->kind == TL_ROWS_ON) {
         g_array_set_size(agenda->triggers, 0);
         for (guint32 member = 0; member < matches.count; member++) {
+            tl_prefetch_ahead(agenda->plan, slice, matches, member, agenda->hints);
             add_triggers(agenda, member, window.from);
             wait_for(agenda, member, next_reading(agenda, member, window.from - 1));
         }
@@ -230,6 +243,7 @@ tl_row_times_start(TlRowTimes *agenda, const TlSlice *slice, TlMatchSet matches,
     agenda->following =
         window.from > TL_TIME_MIN ? tl_grid_next(timeline->zone, timeline->every, window.from - 1) : TL_TIME_MIN;
     for (guint32 member = 0; member < matches.count; member++) {
+        tl_prefetch_ahead(agenda->plan, slice, matches, member, agenda->hints);
         agenda->awake_until[member] = TL_TIME_MIN;
         wait_for(agenda, member, first_grid_row(agenda, member, agenda->following));
     }

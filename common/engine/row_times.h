@@ -5,8 +5,13 @@
 #include "common/plan/plan.h"
 
 /* The times of the match's last reading at or before time and of its first one after, among the slots that give rows;
- * TL_TIME_MIN and TL_TIME_MAX for none. hints, by tag, says where each series was last read, and any values will do. */
+ * TL_TIME_MIN and TL_TIME_MAX for none. It looks no further once it finds a reading within half of max_gap. hints, by
+ * tag, says where each series was last read, and any values will do. */
 TlWindow tl_readings_around(const TlPlan *plan, const TlSlice *slice, guint32 match, TlTime time, guint32 *hints);
+
+/* Asks for the memory that will be read for a match a little further on in the set than member. */
+void tl_prefetch_ahead(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, guint32 member,
+                       const guint32 *hints);
 
 typedef struct TlRowTimes TlRowTimes;
 

@@ -2,10 +2,6 @@
 
 #include "common/engine/series.h"
 
-enum {
-    PREFETCH_AHEAD = 16
-};
-
 /* One way to sample one slot. It copies what the inner loop reads, so that this can stay in registers. */
 typedef struct {
     const TlSampling *rows;
@@ -110,12 +106,11 @@ sample_member(const Probe *probe, const TlMember *member, size_t row)
     return value;
 }
 
-/* Rows visit thousands of series in turn, which is more than the processor's own prefetcher follows. */
 static inline void
 prefetch_series(const Probe *probe, guint32 tag)
 {
-    if (tag != TL_NONE && probe->hints[tag] + 2 < probe->series[tag].count)
-        __builtin_prefetch(&probe->series[tag].points[probe->hints[tag] + 2]);
+    if (tag != TL_NONE)
+        tl_series_prefetch(&probe->series[tag], probe->hints[tag] + 2);
 }
 
 /* Flattened, because this loop is where sampling spends its time. */
@@ -123,12 +118,12 @@ __attribute__((flatten, noinline)) static TlValue *
 sample_slot(Probe probe)
 {
     size_t count = probe.rows->count;
-    guint32 *tags = tl_arena_array(probe.rows->arena, guint32, count + PREFETCH_AHEAD);
-    for (size_t row = 0; row < count + PREFETCH_AHEAD; row++)
+    guint32 *tags = tl_arena_array(probe.rows->arena, guint32, count + TL_SERIES_AHEAD);
+    for (size_t row = 0; row < count + TL_SERIES_AHEAD; row++)
         tags[row] = row < count && fill_of(&probe, row)->count > 0 ? fill_of(&probe, row)->members->tag : TL_NONE;
     TlValue *column = tl_arena_array(probe.rows->arena, TlValue, count);
     for (size_t row = 0; row < count; row++) {
-        prefetch_series(&probe, tags[row + PREFETCH_AHEAD]);
+        prefetch_series(&probe, tags[row + TL_SERIES_AHEAD]);
         if (G_LIKELY(tags[row] != TL_NONE && probe.sample == TL_SAMPLE_PREVIOUS))
             column[row] = sample_instant(&probe, tags[row], row);
         else if (fill_of(&probe, row)->count > 0)
@@ -184,8 +179,8 @@ roll_up(const Probe *probe, const TlInput *input, size_t row)
     TlQuality quality = TL_GOOD;
     gint64 count = 0;
     for (guint32 member = 0; member < fill->count; member++) {
-        if (member + PREFETCH_AHEAD < fill->count)
-            prefetch_series(probe, fill->members[member + PREFETCH_AHEAD].tag);
+        if (member + TL_SERIES_AHEAD < fill->count)
+            prefetch_series(probe, fill->members[member + TL_SERIES_AHEAD].tag);
         TlValue value =
             convert(input, probe->rows->matches[row], member, sample_member(probe, &fill->members[member], row));
         quality = MAX(quality, tl_is_null(value) ? TL_UNCERTAIN : value.quality);

@@ -6,7 +6,19 @@
 /* How many points lie at or before time. Any hint gives the right answer, at a cost of the logarithm of its error. */
 size_t tl_series_search(const TlSeries *series, size_t hint, TlTime time);
 
-/* The same, with no branch to mispredict when time has moved on by at most two points. */
+/* A loop over many series asks for the one this far ahead, since each lies somewhere else in memory. */
+enum {
+    TL_SERIES_AHEAD = 16
+};
+
+static inline void
+tl_series_prefetch(const TlSeries *series, size_t hint)
+{
+    if (series->count > 0)
+        __builtin_prefetch(&series->points[MIN(hint, series->count - 1)]);
+}
+
+/* As tl_series_search, with no branch to mispredict when time has moved on by at most two points. */
 static inline size_t
 tl_series_seek(const TlSeries *series, size_t hint, TlTime time)
 {

@@ -131,7 +131,7 @@ next_capacity(TlStore *store, guint32 tag, size_t count)
     if (count == 0)
         store->first_share[tag] = (float)store->share;
     if (count < DOUBLING_POINTS)
-        return count + MAX(count, 2);
+        return count + MAX(count, 4);
     if (store->share <= 4 * store->first_share[tag])
         return count + count / 4;
     double capacity = (double)count / store->share * 1.03;
@@ -192,8 +192,11 @@ add_one(TlStore *store, const TlReading *reading)
 __attribute__((flatten)) void
 tl_store_add(TlStore *store, const TlReading *readings, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i + TL_SERIES_AHEAD < count)
+            __builtin_prefetch(&store->tracks[readings[i + TL_SERIES_AHEAD].tag]);
         add_one(store, &readings[i]);
+    }
 }
 
 typedef struct {
@@ -328,6 +331,7 @@ tl_store_trim(TlStore *store, TlWindow window)
     tl_store_settle(store);
     for (guint32 tag = 0; tag < store->tag_count; tag++) {
         TlSeries *series = &store->series[tag];
+        tl_series_prefetch(&store->series[MIN(tag + TL_SERIES_AHEAD, store->tag_count - 1)], 0);
         size_t before = tl_series_search(series, 0, window.from - 1);
         size_t first = before > 0 ? before - 1 : 0;
         size_t end = MIN(MAX(before, tl_series_search(series, series->count, window.to - 1)) + 1, series->count);

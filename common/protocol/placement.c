@@ -5,7 +5,8 @@
 enum {
     FORMAT = 1,
     UNPLACED = G_MAXUINT16,
-    IDENTITY_BYTES = 10
+    IDENTITY_BYTES = 10,
+    NAMES_BATCH = 256
 };
 
 static const char what[] = "the placement of a task's matches";
@@ -196,9 +197,17 @@ static void
 get_names(TlWire *wire, TlNames *names)
 {
     guint count = tl_wire_get_count(wire);
-    for (guint i = 0; i < count && !wire->damaged; i++)
-        if (tl_names_add(names, tl_wire_get_bytes(wire, tl_wire_get_count(wire))) != i)
+    tl_names_reserve(names, count);
+    TlText batch[NAMES_BATCH];
+    guint32 numbers[NAMES_BATCH];
+    for (guint done = 0, size; done < count && !wire->damaged; done += size) {
+        size = MIN(count - done, NAMES_BATCH);
+        for (guint i = 0; i < size; i++)
+            batch[i] = tl_wire_get_bytes(wire, tl_wire_get_count(wire));
+        tl_names_add_all(names, batch, size, numbers);
+        if (tl_names_count(names) != done + size)
             tl_wire_damage(wire);
+    }
 }
 
 GBytes *

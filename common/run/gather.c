@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/engine/series.h"
 #include "common/plan/selection.h"
 #include "common/run/outlet.h"
 
@@ -63,6 +64,7 @@ take_stock(Gathering *gathering)
     TlGathered *gathered = gathering->gathered;
     const TlSeries *series = tl_store_settle(gathered->store);
     for (guint32 tag = 0; tag < gathered->counts->len; tag++) {
+        tl_series_prefetch(&series[MIN(tag + TL_SERIES_AHEAD, gathered->counts->len - 1)], 0);
         g_array_index(gathered->counts, guint64, tag) += series[tag].count;
         if (series[tag].count == 0)
             continue;

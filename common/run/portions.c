@@ -101,6 +101,7 @@ mark_rows(const TlPlan *plan, const TlSlice *slice, TlMatchSet matches, TlWindow
     Marker marker = {g_array_new(FALSE, FALSE, sizeof(TlTime)), earlier, random, stride, stride};
     window.to = MIN(window.to, slice->newest + 1);
     for (guint32 i = 0; i < matches.count && window.from < window.to; i++) {
+        tl_prefetch_ahead(plan, slice, matches, i, hints);
         if (plan->timeline->kind == TL_ROWS_EVERY)
             mark_grid(&marker, plan, slice, matches.numbers[i], window, hints);
         else
