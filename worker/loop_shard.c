@@ -4,7 +4,11 @@
 #include "worker/work_log.h"
 
 enum {
-    DEFAULT_MEMORY = 64 << 20,
+    /* The default budget. With less for each, shards that are behind read their records again and again. */
+    MEMORY_PER_SHARD = 4 << 20,
+    MEMORY_PER_TAG = 512,
+    LEAST_MEMORY = 64 << 20,
+    MOST_MEMORY = 256 << 20,
     BEHIND = 8,            /* Offsets by which a live shard trails, for markers and open transactions. */
     WORK_PER_COMMIT = 10,  /* When behind, it works this many times as long as a commit takes. */
     QUIET = 2 * TL_SECOND, /* Input has paused, so rows need not wait to fill a larger file. */
@@ -141,12 +145,22 @@ shards_open(TlLoop *loop, GError **error)
     return NULL;
 }
 
+static size_t
+memory_of_each(const Shards *shards)
+{
+    TlHost *host = shards->loop->host;
+    int held = g_atomic_int_get(&host->shard_count);
+    size_t count = (size_t)MAX(held, 1);
+    if (host->config->memory > 0)
+        return host->config->memory / count;
+    size_t tags = tl_task_newest(&shards->loop->task)->placement->plan_tag_count / shards->slot_count;
+    return MAX(CLAMP(count * MEMORY_PER_SHARD, LEAST_MEMORY, MOST_MEMORY) / count, tags * MEMORY_PER_TAG);
+}
+
 static void
 share_memory(Shards *shards)
 {
-    TlHost *host = shards->loop->host;
-    size_t budget = host->config->memory > 0 ? host->config->memory : DEFAULT_MEMORY;
-    size_t share = budget / (size_t)MAX(g_atomic_int_get(&host->shard_count), 1);
+    size_t share = memory_of_each(shards);
     for (guint i = 0; share != shards->memory && i < shards->slot_count; i++)
         if (shards->slots[i].shard != NULL)
             tl_shard_set_memory(shards->slots[i].shard, share);
