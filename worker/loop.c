@@ -4,6 +4,8 @@
 #include "worker/route.h"
 
 enum {
+    QUIET_PER_TICK = 16,
+    LONGEST_TICK = TL_SECOND,
     FIRST_BACKOFF = 20 * TL_MILLISECOND,
     JOIN_SPREAD = 250 * TL_MILLISECOND,
     LONGEST_BACKOFF = 3 * TL_SECOND,
@@ -36,7 +38,7 @@ typedef struct {
 
     gboolean stopped;
     gint64 failing_since, working_since; /* 0 when not so. */
-    gint64 retry_at;
+    gint64 retry_at, active_at;
     TlTime backoff;
 } Loop;
 
@@ -304,8 +306,15 @@ static void
 rest(Loop *loop, TlTime wait)
 {
     TlTime limit = loop->public.group != NULL ? tl_kafka_group_hasten(loop->public.group) : wait;
-    if (wait > 0)
-        tl_bell_wait(&loop->bell, g_get_monotonic_time() + MIN(wait, limit));
+    if (wait <= 0 || tl_bell_wait(&loop->bell, g_get_monotonic_time() + MIN(wait, limit)))
+        loop->active_at = g_get_monotonic_time();
+}
+
+/* The longer nothing has happened, the less it matters when a timeout is noticed. */
+static TlTime
+tick(const Loop *loop)
+{
+    return CLAMP((g_get_monotonic_time() - loop->active_at) / QUIET_PER_TICK, TL_LOOP_TICK, LONGEST_TICK);
 }
 
 static void *
@@ -314,7 +323,7 @@ run(void *data)
     Loop *loop = data;
     while (!tl_loop_ending(&loop->public)) {
         g_autoptr(GError) error = NULL;
-        TlTime wait = TL_LOOP_TICK;
+        TlTime wait = tick(loop);
         if (!take_turn(loop, &wait, &error) && !tl_loop_ending(&loop->public))
             recover(loop, error);
         else if (error != NULL)
@@ -358,7 +367,7 @@ tl_loop_start(TlRunningTask *running, const TlLoopKind *kind, guint number)
     loop->transaction_timeout_ms = TRANSACTION_TIMEOUT_MS;
     /* Workers hear of a task at the same moment. If their joins collide, the library leaves them all idle for two
      * seconds; if one is first, it works while the others join. */
-    loop->retry_at = g_get_monotonic_time() + g_random_int_range(0, JOIN_SPREAD);
+    loop->retry_at = loop->active_at = g_get_monotonic_time() + g_random_int_range(0, JOIN_SPREAD);
     loop->thread = g_thread_new(kind->group, run, loop);
     return &loop->public;
 }

@@ -12,7 +12,8 @@
 #include "worker/running.h"
 #include "worker/task.h"
 
-/* How often work is called when nothing happens, and how long passes between commits when live and when behind. */
+/* How often work is called when nothing has just happened, and how long passes between commits when live and when
+ * behind. */
 enum {
     TL_LOOP_TICK = 250 * TL_MILLISECOND,
     TL_COMMIT_LIVE = 100 * TL_MILLISECOND,

@@ -343,9 +343,9 @@ tl_kafka_group_hasten(TlKafkaGroup *group)
     gint64 now = g_get_monotonic_time();
     if (now - group->rebalanced_at > UNSETTLED_FOR)
         return TL_TIME_MAX;
-    rd_kafka_mem_free(handle_of(group), rd_kafka_memberid(handle_of(group)));
     if (now - group->woken_at >= NUDGE_INTERVAL) {
         group->woken_at = now;
+        rd_kafka_mem_free(handle_of(group), rd_kafka_memberid(handle_of(group)));
         tl_kafka_intake_wake(&group->intake);
     }
     return NUDGE_INTERVAL;
