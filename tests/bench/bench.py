@@ -29,13 +29,20 @@ def table(header, rows):
 class Bench:
     def __init__(self, rig, options):
         self.rig, self.options, self.plants = rig, options, {}
-        self.large = options.large
+        self.large, self.warm = options.large, False
 
     def plant(self, readings, **options):
         key = (readings, *options.items())
         if key not in self.plants:
             self.plants[key] = Plant(self.rig.folder / f"plant{len(self.plants)}", readings, **options)
         return self.plants[key]
+
+    def warm_up(self):
+        """A new broker is slow until Java has compiled it, which would flatter every job after the first."""
+        if not self.warm and "cluster" in self.options.interfaces:
+            for _ in range(3):
+                self.rig.stream(self.plant(self.large), BASE)
+        self.warm = True
 
     def feature_rows(self, plant, interface):
         for name, feature in FEATURES.items():
@@ -149,6 +156,8 @@ def main():
         try:
             bench = Bench(rig, options)
             for section in options.sections or SECTIONS:
+                if section != "small":
+                    bench.warm_up()
                 getattr(bench, section)()
         finally:
             rig.close()
