@@ -89,6 +89,8 @@ tl_admit_task(const TlPlan *plan, const TlConfig *config, TlProblems *problems)
         tl_problem(problems, "rows.frames.open",
                    "an open frame is rewritten when it ends, which this output cannot do; leave \"open\" out, or write "
                    "to a topic or a keyed table");
+    else
+        tl_raw_order_admit(plan, config, problems);
 }
 
 static char *
@@ -158,5 +160,4 @@ tl_admit_version(const TlPlan *plan, const TlPlan *before, const TlConfig *confi
     if (tl_task_kind(plan) == TL_TASK_SHARDED && plan->cluster.shards != before->cluster.shards)
         refuse_change(problems, plan, "shards", "the number of shards");
     admit_destination(plan, before, config, problems);
-    tl_raw_order_admit(plan, before, config, problems);
 }

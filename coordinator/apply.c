@@ -3,7 +3,6 @@
 #include "common/base/log.h"
 #include "common/protocol/bundle_codec.h"
 #include "common/sink/key_order.h"
-#include "common/sink/raw_order.h"
 #include "coordinator/admission.h"
 #include "coordinator/task_topics.h"
 
@@ -36,7 +35,6 @@ check_order(const TlCluster *cluster, const Application *application, guint part
         tl_key_order(plan, &destination, partitions) == TL_KEY_ORDER_UNKNOWN &&
         !tl_key_order_refuse(plan, TL_KEY_ORDER_UNKNOWN, &cause))
         tl_problem(application->problems, "mapping", "%s", cause->message);
-    tl_raw_order_admit(plan, NULL, cluster->config, application->problems);
     return check_problems(application->problems, error);
 }
 

@@ -10,16 +10,10 @@ begin
         );
         -- A writer that could not add itself would have its rows taken for another's.
         grant select, insert on tagloom_writers_v1 to public;
-    end if;
-    -- Only a role that may write to a table may name its writers. Row security would do as much, but would make pg_dump
-    -- fail for a backup role. A constraint that is not valid is restored after the rows, and so does not refuse them.
-    begin
-        lock table tagloom_writers_v1 nowait;
+        -- Only a role that may write to a table may name its writers. Row security would make pg_dump fail for a backup
+        -- role. A constraint that is not valid is restored after the rows, and so does not refuse them.
         alter table tagloom_writers_v1 add constraint tagloom_may_write
             check (has_any_column_privilege(relation, 'insert') is true) not valid;
-    exception
-        when duplicate_object then null;
-        when lock_not_available then raise warning 'tagloom_writers_v1 is in use; run this again';
-    end;
+    end if;
 end
 $$;

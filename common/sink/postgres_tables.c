@@ -112,21 +112,12 @@ create(TlPgTables *tables, Table *table, const TlPgShape *shape, GError **error)
     return tl_pg_session_commit(session, error) && (!table->fresh || describe(session, table, error));
 }
 
-static gboolean
-install_list(TlPgTables *tables, const Table *table, GError **error)
-{
-    TlPgSession *session = idle_session(tables, error);
-    return session != NULL &&
-           tl_pg_session_install(session, table->description->sql_schema, "schemas/writers.sql", error);
-}
-
 /* The fields of the query in read_standing. */
 enum {
     OURS,
     HAS_LIST,
     LISTABLE,
-    WRITABLE,
-    LIST_NEEDS_GUARD
+    WRITABLE
 };
 
 static gboolean
@@ -141,9 +132,7 @@ read_standing(TlPgTables *tables, Table *table, GError **error)
         "select obj_description($1::oid, 'pg_class') = $2, to_regclass($3) is not null,"
         " coalesce(has_table_privilege(to_regclass($3), 'select') and has_table_privilege(to_regclass($3), 'insert'),"
         "  has_schema_privilege($4::regnamespace, 'create')),"
-        " has_any_column_privilege($1::oid, 'insert'),"
-        " exists (select from pg_class c where oid = to_regclass($3) and pg_has_role(relowner, 'usage') and not exists"
-        "  (select from pg_constraint where (conrelid, conname) = (c.oid, 'tagloom_may_write')))",
+        " has_any_column_privilege($1::oid, 'insert')",
         arguments, error);
     if (result == NULL)
         return FALSE;
@@ -154,8 +143,6 @@ read_standing(TlPgTables *tables, Table *table, GError **error)
     table->ours = PQgetvalue(result, 0, OURS)[0] == 't';
     table->has_list = PQgetvalue(result, 0, HAS_LIST)[0] == 't';
     table->listable = PQgetvalue(result, 0, LISTABLE)[0] == 't';
-    if (PQgetvalue(result, 0, LIST_NEEDS_GUARD)[0] == 't' && !install_list(tables, table, error))
-        return FALSE;
     if (!table->has_list || !table->listable)
         return TRUE;
     g_autofree char *sql = g_strdup_printf("select from %s where relation = $1::oid and task = $2", list);
@@ -172,7 +159,8 @@ enlist(TlPgTables *tables, Table *table, GError **error)
         return TRUE;
     const TlPostgresTable *description = table->description;
     TlPgSession *session = idle_session(tables, error);
-    if (session == NULL || (!table->has_list && !install_list(tables, table, error)))
+    if (session == NULL ||
+        (!table->has_list && !tl_pg_session_install(session, description->sql_schema, "schemas/writers.sql", error)))
         return FALSE;
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "insert into %s." TL_PG_WRITERS " values (", description->sql_schema);

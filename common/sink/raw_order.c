@@ -91,11 +91,9 @@ find_difference(const TlPlan *plan, const TlConfig *config, const char **path)
 }
 
 void
-tl_raw_order_admit(const TlPlan *plan, const TlPlan *before, const TlConfig *config, TlProblems *problems)
+tl_raw_order_admit(const TlPlan *plan, const TlConfig *config, TlProblems *problems)
 {
     const char *path = NULL;
-    if (before != NULL && find_difference(before, config, &path) != NULL)
-        return;
     const char *difference = find_difference(plan, config, &path);
     if (difference != NULL)
         tl_problem(problems, path,

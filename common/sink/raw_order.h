@@ -7,6 +7,5 @@
 
 #include "common/sink/sink.h"
 
-/* Adds a problem if the task could end with other rows and has not accepted that. before is the version that it
- * follows, or NULL; a task that already runs that way may go on. */
-void tl_raw_order_admit(const TlPlan *plan, const TlPlan *before, const TlConfig *config, TlProblems *problems);
+/* Adds a problem if the task could end with other rows and has not accepted that. */
+void tl_raw_order_admit(const TlPlan *plan, const TlConfig *config, TlProblems *problems);

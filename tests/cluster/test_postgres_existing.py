@@ -10,10 +10,6 @@ from support.basics import unique, wait_for
 from support.pumps import FLOW, PUMP, TIME, at, flows, run_on, write_readings, write_task
 
 KEYED = "create table flows (time timestamptz, pump text, flow {}, primary key (pump, time))"
-UNGUARDED_WRITERS = (
-    "create table tagloom_writers_v1 (relation regclass not null, task text not null, primary key (relation, task));"
-    "grant select, insert on tagloom_writers_v1 to public"
-)
 
 
 def refusal(tagloom, **options):
@@ -134,9 +130,8 @@ def test_a_missing_permission_is_reported_as_that(tagloom, tmp_path, postgres, r
     assert flows(postgres) == [("P1", 0, 1)]
 
 
-@pytest.mark.parametrize("existing", ["", UNGUARDED_WRITERS], ids=["new", "unguarded"])
-def test_only_a_role_that_may_write_to_a_table_can_name_its_writers(tagloom, tmp_path, postgres, role, existing):
-    postgres.query(f"grant create on schema public to {role}; set role {role}; {existing}")
+def test_only_a_role_that_may_write_to_a_table_can_name_its_writers(tagloom, tmp_path, postgres, role):
+    postgres.query(f"grant create on schema public to {role}")
     write_task(tmp_path)
     run_on(tagloom, [("P1", 0, 1), ("P1", 1, 2), ("P1", 2, 3)], env={"PGUSER": role})
     with pytest.raises(psycopg.errors.CheckViolation):
@@ -147,14 +142,9 @@ def test_only_a_role_that_may_write_to_a_table_can_name_its_writers(tagloom, tmp
     postgres.query("set role pg_read_all_data; set row_security = off; select * from tagloom_writers_v1")
 
 
-@pytest.mark.parametrize("existing", ["", UNGUARDED_WRITERS], ids=["new", "unguarded"])
-def test_a_task_under_another_role_adds_itself_to_the_writers(tagloom, tmp_path, postgres, role, existing):
-    postgres.query(existing)
+def test_a_task_under_another_role_adds_itself_to_the_writers(tagloom, tmp_path, postgres, role):
     write_task(tmp_path)
-    with postgres.connect(autocommit=False) as reader:
-        if existing:
-            reader.execute("select * from tagloom_writers_v1")
-        run_on(tagloom, [("P1", 0, 1), ("P1", 2, 3)])
+    run_on(tagloom, [("P1", 0, 1), ("P1", 2, 3)])
     write_task(tmp_path, name="other")
     assert "INSERT on public.flows" in refusal(tagloom, env={"PGUSER": role})
     postgres.query(f"grant insert on flows to {role}")
@@ -162,14 +152,6 @@ def test_a_task_under_another_role_adds_itself_to_the_writers(tagloom, tmp_path,
     write_task(tmp_path)
     run_on(tagloom, [("P1", 0, 1), ("P1", 2, 3)])
     assert flows(postgres) == [("P1", 0, 1), ("P1", 2, 3), ("P2", 1, 9)]
-
-
-def test_guarding_the_writers_restores_no_revoked_permission(tagloom, tmp_path, postgres):
-    postgres.query(UNGUARDED_WRITERS + "; revoke all on tagloom_writers_v1 from public")
-    write_task(tmp_path)
-    run_on(tagloom, [("P1", 0, 1)])
-    assert postgres.value("select count(*) from pg_constraint where conname = 'tagloom_may_write'") == 1
-    assert not postgres.value("select has_table_privilege('public', 'tagloom_writers_v1', 'select, insert')")
 
 
 def test_a_lock_on_the_table_only_delays_a_run(tagloom, tmp_path, postgres):
