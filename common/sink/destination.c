@@ -42,7 +42,7 @@ find_choices(const TlPlan *plan, const TlEndpoint *endpoint)
         choices = (Choices){BIT(TL_FORMAT_JSON) | (is_document(plan) ? 0 : BIT(TL_FORMAT_AVRO)),
                             BIT(TL_MODE_REPLACE) | BIT(TL_MODE_INSERT), TL_FORMAT_JSON, choices.mode};
     if (plan->writes_back) {
-        choices.modes = TABLE_MODES | BIT(TL_MODE_INSERT_COMPRESSED);
+        choices.modes |= BIT(TL_MODE_INSERT_COMPRESSED);
         choices.mode = TL_MODE_INSERT;
     }
     return choices;

@@ -135,3 +135,9 @@ def test_the_description_of_a_pattern_is_no_slot(tasks):
     steps = [{"add_column": "description", "expression": "[pump.description]"}]
     task = tasks.on_pumps(pattern=PATTERN | {"description": "Pumps"}, steps=steps, mapping=columns(d="[description]"))
     assert tasks.rows(task)[0] == {"d": "Feed"}
+
+
+def test_a_topic_cannot_keep_existing_values(tasks):
+    mapping = {"write_back": [{"value": "[p]", "to": "[pump.name].Copy"}]}
+    task = tasks.on_pumps(mapping=mapping, output={"endpoint": "kafka", "mode": "keep_existing"})
+    assert "insert_compressed" in tasks.errors(task)["output.mode"]
