@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/io/descriptor.h"
 
 #define SCRATCH_PREFIX ".tagloom-tmp-"
 
@@ -179,19 +180,6 @@ tl_spool_free(TlSpool *spool)
     g_free(spool);
 }
 
-static gboolean
-write_all(int fd, const char *data, size_t size)
-{
-    while (size > 0) {
-        ssize_t written = write(fd, data, size);
-        if (written < 0 && errno != EINTR)
-            return FALSE;
-        data += MAX(written, 0);
-        size -= (size_t)MAX(written, 0);
-    }
-    return TRUE;
-}
-
 /* Starts writing out what is dirty, and drops what has been written. It waits for no result, so any failure is still
  * there for fsync to report. */
 static void
@@ -231,8 +219,8 @@ write_through(TlSpool *spool, const void *data, size_t size, GError **error)
     if (spool->path == NULL)
         spool->path = g_strdup_printf("%s/%" G_GUINT64_FORMAT, scratch->folder, scratch->files++);
     int fd = open(spool->path, flags, 0666);
-    gboolean written = fd >= 0 && (spool->buffer == NULL || write_all(fd, spool->buffer->str, spool->buffer->len)) &&
-                       write_all(fd, data, size);
+    gboolean written = fd >= 0 && (spool->buffer == NULL || tl_write_all(fd, spool->buffer->str, spool->buffer->len)) &&
+                       tl_write_all(fd, data, size);
     if (fd >= 0 && close(fd) != 0)
         written = FALSE;
     if (!written)
@@ -247,7 +235,7 @@ tl_spool_write(TlSpool *spool, const void *data, size_t size, GError **error)
 {
     spool->size += size;
     if (spool->scratch == NULL)
-        return write_all(spool->stream, data, size) || tl_fail_errno(error, "write to", spool->path);
+        return tl_write_all(spool->stream, data, size) || tl_fail_errno(error, "write to", spool->path);
     size_t buffered = spool->buffer != NULL ? spool->buffer->len : 0;
     if (buffered + size >= SPOOL_BUFFER_MAX || spool->scratch->buffered >= SCRATCH_BUFFERS_MAX)
         return write_through(spool, data, size, error);

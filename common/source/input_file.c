@@ -9,6 +9,7 @@
 
 #include "common/base/error.h"
 #include "common/codec/csv_scanner.h"
+#include "common/io/descriptor.h"
 
 enum {
     HEAD_BYTES = 1 << 20,
@@ -45,13 +46,11 @@ conversion_advice(GConverter *converter)
 }
 
 static gboolean
-write_all(int descriptor, const char *data, size_t size, GError **error)
+write_copy(int descriptor, const char *data, size_t size, GError **error)
 {
-    for (ssize_t put; size > 0; data += put, size -= (size_t)put)
-        if ((put = write(descriptor, data, size)) < 0)
-            return tl_fail(error, TL_ERROR_FATAL, "its temporary copy in %s (see TMPDIR) failed: %s", g_get_tmp_dir(),
-                           g_strerror(errno));
-    return TRUE;
+    return tl_write_all(descriptor, data, size) ||
+           tl_fail(error, TL_ERROR_FATAL, "its temporary copy in %s (see TMPDIR) failed: %s", g_get_tmp_dir(),
+                   g_strerror(errno));
 }
 
 /* Converts what it can of pending, and leaves the rest. *whole says whether the input could end here. */
@@ -67,7 +66,7 @@ write_converted(GConverter *converter, GString *pending, int to, gboolean *whole
         if (failure != NULL)
             return g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT) ||
                    tl_fail(error, TL_ERROR_FATAL, "%s", conversion_advice(converter));
-        if (!write_all(to, out, made, error))
+        if (!write_copy(to, out, made, error))
             return FALSE;
         if (result == G_CONVERTER_FINISHED) { /* Another gzip member may follow. */
             g_converter_reset(converter);
@@ -86,7 +85,7 @@ copy_all(const TlInputFile *file, GConverter *converter, int to, GError **error)
     for (ssize_t got; (got = read(file->descriptor, in, sizeof in)) != 0;) {
         if (got < 0)
             return fail_system(error);
-        if (converter == NULL ? !write_all(to, in, (size_t)got, error)
+        if (converter == NULL ? !write_copy(to, in, (size_t)got, error)
                               : !write_converted(converter, g_string_append_len(pending, in, got), to, &whole, error))
             return FALSE;
     }

@@ -113,3 +113,11 @@ def test_records_are_compressed_in_any_order(tasks, postgres):
     )
     tasks.tagloom("run", task, status=0)
     assert [row["value"] for row in postgres.query("select value from archive order by time")] == [0, 3]
+
+
+def test_a_parameter_can_turn_automap_off(tasks, postgres):
+    mapping = {"name": "fresh", "automap": "${fit}"}
+    tasks.tagloom(
+        "run", tasks.on_records("a\n1\n", parameters={"fit": "false"}, mapping=mapping, output=TABLE), status=0
+    )
+    assert postgres.value("select count(*) from fresh") == 1

@@ -32,6 +32,14 @@ def test_an_outage_upload_a_correction_and_an_exact_repeat(cluster, kafka, stati
     assert len(kafka.read(station.rows_topic)) == before + 1
 
 
+def test_history_that_is_in_order_until_its_end_has_no_horizon(cluster, station):
+    station.send_span(-10 * DAY, 0)
+    station.send_span(-10 * DAY, -10 * DAY + HOUR)
+    cluster.start()
+    station.apply("replace", "insert", repair_horizon="1h")
+    station.assert_right("replace", "insert")
+
+
 @pytest.mark.parametrize("sample", ["previous", "interpolated", "time_average"])
 def test_a_gateway_that_is_always_an_hour_late_holds_no_live_row_back(cluster, station, sample):
     gateway, others = station.tags[:1], station.tags[1:]

@@ -15,7 +15,7 @@ import psutil
 import pytest
 from confluent_kafka import Producer
 
-from support.basics import wait_for
+from support.basics import in_background, wait_for
 from support.meters import Meters
 from support.station import HOUR, OUTPUTS, SECOND
 
@@ -24,9 +24,9 @@ from support.station import HOUR, OUTPUTS, SECOND
 def flowing(station, step):
     """A round of readings every tenth of a second, a few of them late or corrections."""
     producer = Producer(station.kafka.settings | {"enable.idempotence": True, "message.timeout.ms": 0})
-    stop, draw = threading.Event(), random.Random(2)
+    draw = random.Random(2)
 
-    def flow():
+    def flow(stop):
         at = start = station.now - 24 * HOUR
         while not stop.wait(0.1):
             at += step
@@ -37,13 +37,8 @@ def flowing(station, step):
             for reading in readings:
                 producer.produce(station.topic, json.dumps(reading), reading["tag"])
 
-    thread = threading.Thread(target=flow)
-    thread.start()
-    try:
+    with in_background(flow):
         yield
-    finally:
-        stop.set()
-        thread.join()
     assert producer.flush(120) == 0
 
 

@@ -1,14 +1,13 @@
 """A plant whose right answer needs no engine: each reading of a meter is one row."""
 
 import json
-import threading
 import time
 from collections import Counter
 from contextlib import contextmanager
 
 from confluent_kafka import Producer
 
-from support.basics import wait_for
+from support.basics import in_background, wait_for
 
 
 class Meters:
@@ -65,9 +64,8 @@ class Meters:
         settings = {"transactional.id": self.topic} if transactional else {"enable.idempotence": True}
         producer = Producer(self.kafka.settings | settings | {"retry.backoff.ms": 5})
         producer.list_topics(self.topic, 60)
-        stop = threading.Event()
 
-        def stream():
+        def stream(stop):
             while not stop.wait(pause):
                 if transactional:
                     producer.begin_transaction()
@@ -79,13 +77,8 @@ class Meters:
 
         if transactional:
             producer.init_transactions()
-        thread = threading.Thread(target=stream)
-        thread.start()
-        try:
+        with in_background(stream):
             yield
-        finally:
-            stop.set()
-            thread.join()
         assert producer.flush(60) == 0
 
     def status(self, name):

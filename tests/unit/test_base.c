@@ -44,7 +44,9 @@ START_TEST(a_double_is_the_shortest_text_that_reads_back)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 20000; i++) {
-        double number = floor(g_rand_double_range(random, 1, pow(10, 1 + i % 15))) / pow(10, i % 11) + 1, back = 0;
+        double short_decimal = floor(g_rand_double_range(random, 1, pow(10, 1 + i % 15))) / pow(10, i % 11) + i % 2;
+        double any = ldexp(i % 7 > 0 ? g_rand_double_range(random, 1, 2) : 1, g_rand_int_range(random, -13, 53));
+        double number = i % 3 > 0 && short_decimal >= 1e-4 ? short_decimal : any, back = 0;
         char expected[64];
         for (int decimals = 0; back != number; decimals++) {
             g_snprintf(expected, sizeof expected, "%.*f", decimals, number);

@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/sink/file_sink.h"
+#include "common/sink/spool.h"
 #include "tests/unit/suite.h"
 
 static const TlColumn column = {.name = "n", .type = TL_INT64};
@@ -58,6 +59,26 @@ START_TEST(a_scheduled_run_appends_once_though_its_old_owner_wakes)
 }
 END_TEST
 
+START_TEST(a_large_output_is_whole_though_its_pages_are_released)
+{
+    enum {
+        PIECE = 1 << 20,
+        PIECES = 100
+    };
+    TlScratch *scratch = tl_scratch_new(g_get_tmp_dir());
+    TlSpool *spool = tl_spool_new_output(scratch);
+    g_autofree char *piece = g_malloc(PIECE);
+    for (int i = 0; i < PIECES; i++)
+        ck_assert(tl_spool_write(spool, memset(piece, i, PIECE), PIECE, NULL));
+    g_autoptr(GBytes) written = tl_spool_map(spool, NULL);
+    ck_assert_uint_eq(g_bytes_get_size(written), (size_t)PIECES * PIECE);
+    for (int i = 0; i < PIECES; i++)
+        ck_assert(memcmp(tl_bytes_text(written).data + (size_t)i * PIECE, memset(piece, i, PIECE), PIECE) == 0);
+    tl_spool_free(spool);
+    tl_scratch_free(scratch);
+}
+END_TEST
+
 Suite *
 tl_test_suite(void)
 {
@@ -65,6 +86,7 @@ tl_test_suite(void)
     TCase *tests = tcase_create("file_sink");
     tcase_set_timeout(tests, 120);
     tcase_add_test(tests, a_scheduled_run_appends_once_though_its_old_owner_wakes);
+    tcase_add_test(tests, a_large_output_is_whole_though_its_pages_are_released);
     suite_add_tcase(suite, tests);
     return suite;
 }
