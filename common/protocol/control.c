@@ -94,10 +94,11 @@ tl_task_record_encode(const TlTaskRecord *record)
     }
     for (guint i = 0; i < record->jobs->len; i++) {
         const TlJob *job = &g_array_index(record->jobs, TlJob, i);
-        json_array_append_new(jobs, json_pack("{s:b, s:i, s:I, s:I, s:i, s:s*, s:I}", "replay",
-                                              job->kind == TL_JOB_REPLAY, "version", job->version, "from",
-                                              (json_int_t)job->window.from, "to", (json_int_t)job->window.to, "mode",
-                                              job->mode, "into", job->into, "request", (json_int_t)job->request));
+        json_array_append_new(jobs,
+                              json_pack("{s:b, s:i, s:I, s:I, s:i, s:s*, s:o*}", "replay", job->kind == TL_JOB_REPLAY,
+                                        "version", job->version, "from", (json_int_t)job->window.from, "to",
+                                        (json_int_t)job->window.to, "mode", job->mode, "into", job->into, "request",
+                                        job->request != 0 ? json_integer(job->request) : NULL));
     }
     g_autoptr(json_t) json = json_pack(
         "{s:i, s:s, s:s, s:i, s:i, s:s*, s:o, s:I, s:s, s:b, s:o, s:o, s:i, s:I}", "format", FORMAT, "name",

@@ -85,13 +85,15 @@ START_TEST(a_cut_block_is_damaged)
 }
 END_TEST
 
-/* Users' work topics hold these bytes. They may change only with the format's version, and a reader for the old one. */
-START_TEST(the_block_format_stays_as_released)
+/* Work topics hold these bytes. They change only with the format's version, and a released one keeps its reader. */
+START_TEST(the_block_format_keeps_its_bytes)
 {
     TlReading readings[] = {{2 * TL_SECOND, tl_double(1.5), TL_POSITION(0, 7), 3},
                             {2 * TL_SECOND + 1000, tl_boolean(TRUE), TL_POSITION(0, 9), 4}};
-    static const char stored[] =
-        "\x01\x00\x01\x00\x02\x80\x92\xf4\x01\xd2\xa1\xf4\x01\x84\x03\x04\x0e\xb8\x17\x42\x04\x02\x04";
+    static const char stored[] = "\x02\x00\x01\x00\x02\x80\x92\xf4\x01\xd2\xa1\xf4\x01"
+                                 "\x23\x21\x03\xa0\x0f\x0e\xb8\x0b"
+                                 "\x21\x00\x04\x02\x04\x02"
+                                 "\0\0\0\0\0\0\0\0";
     g_autoptr(GString) record = write_block(readings, 2);
     ck_assert_uint_eq(record->len, sizeof stored - 1);
     ck_assert_mem_eq(record->str, stored, record->len);
@@ -102,10 +104,10 @@ START_TEST(a_checkpoint_from_a_newer_release_is_named_as_that)
 {
     TlProgress progress;
     tl_progress_init(&progress);
-    g_autoptr(GBytes) bytes = g_bytes_new_static("\x02", 1);
+    g_autoptr(GBytes) bytes = g_bytes_new_static("\x09", 1);
     g_autoptr(GError) error = NULL;
     ck_assert(!tl_progress_decode(&progress, bytes, &error));
-    ck_assert(g_error_matches(error, TL_ERROR, TL_ERROR_FATAL) && strstr(error->message, "has format 2") != NULL);
+    ck_assert(g_error_matches(error, TL_ERROR, TL_ERROR_FATAL) && strstr(error->message, "has format 9") != NULL);
     tl_progress_clear(&progress);
 }
 END_TEST
@@ -117,7 +119,7 @@ tl_test_suite(void)
     TCase *tests = tcase_create("block");
     tcase_add_test(tests, every_reading_comes_back_bit_for_bit);
     tcase_add_test(tests, a_cut_block_is_damaged);
-    tcase_add_test(tests, the_block_format_stays_as_released);
+    tcase_add_test(tests, the_block_format_keeps_its_bytes);
     tcase_add_test(tests, a_checkpoint_from_a_newer_release_is_named_as_that);
     suite_add_tcase(suite, tests);
     return suite;
