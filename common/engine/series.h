@@ -16,6 +16,7 @@ tl_series_prefetch(const TlSeries *series, size_t hint)
 {
     if (series->count > 0)
         __builtin_prefetch(&series->points[MIN(hint, series->count - 1)]);
+    __asm__ volatile(""); /* GCC drops the calls of a function that does nothing else. */
 }
 
 /* As tl_series_search, with no branch to mispredict when time has moved on by at most two points. */
