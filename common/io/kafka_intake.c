@@ -14,7 +14,7 @@ typedef struct {
     TlKafkaIntake *intake;
     TlKafkaTake take;
     void *user;
-    size_t bytes;
+    size_t count, bytes;
     gboolean wakes; /* The queue was full, and has just been emptied. */
     GError *error;
 } Drain;
@@ -73,6 +73,7 @@ take_message(rd_kafka_message_t *message, void *opaque)
 {
     Drain *drain = opaque;
     GArray *cursors = drain->intake->cursors;
+    drain->count++;
     drain->bytes += message->len;
     if (G_UNLIKELY(drain->wakes)) {
         drain->wakes = FALSE;
@@ -119,14 +120,17 @@ tl_kafka_intake_drain(TlKafkaIntake *intake, int timeout_ms, TlKafkaTake take, v
     /* In older libraries a full queue stops fetching for a second. Where its length shows that, the fetcher is woken
      * with the first record, and works while we do. */
     gboolean stalls = rd_kafka_version() < FIRST_WITH_QUEUE_BACKOFF;
-    gboolean early = stalls && rd_kafka_queue_length(intake->queue) >= FULL_RECORDS;
-    Drain drain = {intake, take, user, 0, early, NULL};
-    int count = rd_kafka_consume_callback_queue(intake->queue, timeout_ms, take_message, &drain);
+    size_t queued = rd_kafka_queue_length(intake->queue);
+    gboolean early = stalls && queued >= FULL_RECORDS;
+    Drain drain = {intake, take, user, .wakes = early};
+    rd_kafka_consume_callback_queue(intake->queue, timeout_ms, take_message, &drain);
     if (drain.error != NULL) {
         g_propagate_error(error, drain.error);
         return FALSE;
     }
-    if (stalls && !early && (count >= FULL_RECORDS || drain.bytes >= FULL_BYTES))
+    /* What was fetched before a seek fills the queue too, and is dropped unseen. */
+    gboolean dropped = drain.count < queued;
+    if (stalls && (dropped || (!early && (drain.count >= FULL_RECORDS || drain.bytes >= FULL_BYTES))))
         tl_kafka_intake_wake(intake);
     return TRUE;
 }

@@ -45,7 +45,7 @@ typedef struct {
         "enable.partition.eof", "true", "isolation.level", "read_committed"
 #define TL_KAFKA_INTAKE_DEFAULTS                                                                                       \
     "check.crcs", "true", "queued.min.messages", "20000", "queued.max.messages.kbytes", "4096", "fetch.max.bytes",     \
-        "4194304", "receive.message.max.bytes", "134217728", "max.partition.fetch.bytes", "131072",                    \
+        "4194304", "receive.message.max.bytes", "134217728", "max.partition.fetch.bytes", "393216",                    \
         "fetch.error.backoff.ms", "50"
 
 void tl_kafka_intake_init(TlKafkaIntake *intake, TlKafka *kafka, const char *topic);
