@@ -4,6 +4,7 @@
 #include "worker/route.h"
 
 enum {
+    SHORT_HISTORY = 100000,
     QUIET_PER_TICK = 16,
     LONGEST_TICK = TL_SECOND,
     FIRST_BACKOFF = 20 * TL_MILLISECOND,
@@ -162,8 +163,9 @@ adopt_plan(Loop *loop, const TlPlan *plan, GError **error)
     loop->public.plan = plan;
     loop->public.destination = after;
     loop->public.task.rewritable = after.rewritable;
-    loop->public.task.overwrites = after.rewritable && after.endpoint->type == TL_ENDPOINT_POSTGRES;
     loop->public.task.mode = after.mode;
+    /* A topic keeps every rewrite, so its rows always wait. */
+    loop->public.task.short_history = after.endpoint->type == TL_ENDPOINT_POSTGRES ? SHORT_HISTORY : G_MAXINT64;
     return TRUE;
 }
 

@@ -10,8 +10,8 @@ typedef struct {
     GPtrArray *versions; /* TlVersion */
     /* gint64 by source partition: its end offset at the first apply. What lies below is history. */
     GArray *history_ends;
+    gint64 short_history; /* With no more messages of it left than this, rows wait for its end. */
     gboolean rewritable;
-    gboolean overwrites; /* A row that is rewritten leaves no trace, as in a table. */
     TlMode mode;
 } TlTask;
 

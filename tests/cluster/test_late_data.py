@@ -33,11 +33,11 @@ def test_an_outage_upload_a_correction_and_an_exact_repeat(cluster, kafka, stati
 
 
 def test_history_that_is_in_order_until_its_end_has_no_horizon(cluster, station):
-    station.send_span(-10 * DAY, 0)
-    station.send_span(-10 * DAY, -10 * DAY + HOUR)
+    station.send_span(-20 * DAY, 0)
+    station.send_span(-20 * DAY, -20 * DAY + HOUR)
     cluster.start()
-    station.apply("replace", "insert", repair_horizon="1h")
-    station.assert_right("replace", "insert")
+    station.apply("insert", "topic", repair_horizon="1h", rows={"every": "5m"})
+    station.assert_right("insert", "topic")
 
 
 @pytest.mark.parametrize("sample", ["previous", "interpolated", "time_average"])

@@ -130,7 +130,7 @@ scenario_draw(World *world)
 
     const Kind *kind = &kinds[scenario->kind];
     world->task.rewritable = kind->compresses || strstr(kind->rows, "open") != NULL || !one_in(world, 6);
-    world->task.overwrites = world->task.rewritable && one_in(world, 2);
+    world->task.short_history = one_in(world, 2) ? 0 : draw(world, 300);
     world->task.mode = kind->compresses          ? TL_MODE_INSERT_COMPRESSED
                        : !world->task.rewritable ? TL_MODE_KEEP_EXISTING
                        : one_in(world, 2)        ? TL_MODE_INSERT

@@ -51,15 +51,23 @@ tl_clock_note(TlShard *shard, TlText notes, GError **error)
     return tl_wire_sound(&wire, "a time mark of the work topic", error);
 }
 
+/* In messages. */
+static gint64
+history_left(const TlShard *shard)
+{
+    const GArray *ends = shard->options.task->history_ends;
+    gint64 left = 0;
+    for (guint partition = 0; partition < ends->len; partition++) {
+        gint64 routed = partition < shard->progress.marks->len ? mark_at(shard, partition)->offset : -1;
+        left += MAX(g_array_index(ends, gint64, partition) - routed, 0);
+    }
+    return left;
+}
+
 gboolean
 tl_clock_in_history(const TlShard *shard)
 {
-    const GArray *ends = shard->options.task->history_ends;
-    for (guint partition = 0; partition < ends->len; partition++)
-        if (partition >= shard->progress.marks->len ||
-            mark_at(shard, partition)->offset < g_array_index(ends, gint64, partition))
-            return TRUE;
-    return FALSE;
+    return history_left(shard) > 0;
 }
 
 TlTime
@@ -119,14 +127,16 @@ finish_routed_jobs(TlShard *shard)
     }
 }
 
-/* History may be in any order. Its rows wait for all of it, unless a wrong guess is both unlikely and harmless. */
+/* History may be in any order. Its rows wait for all of it, unless it is long, is in order so far, and they can
+ * be rewritten. */
 static gboolean
 waits_for_history(const TlShard *shard)
 {
-    gboolean waits = !shard->options.task->overwrites;
+    gint64 left = history_left(shard);
+    gboolean waits = !shard->options.task->rewritable || left <= shard->options.task->short_history;
     for (guint partition = 0; partition < shard->progress.marks->len; partition++)
         waits |= mark_at(shard, partition)->disordered;
-    return waits && tl_clock_in_history(shard);
+    return waits && left > 0;
 }
 
 void
