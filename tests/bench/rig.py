@@ -64,9 +64,9 @@ class Rig:
             os.environ.update(self.services.env | self.postgres.env)
 
     def timed(self, *words):
-        """The least of a few tries, for what takes under a second."""
+        """The least of two tries, or of five for what is quick."""
         costs = []
-        while not costs or (len(costs) < 5 and sum(cost.wall for cost in costs) < 1):
+        while len(costs) < 2 or (len(costs) < 5 and sum(cost.wall for cost in costs) < 1):
             before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
             done = self.program(*words, status=0, timeout=900)
             wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
