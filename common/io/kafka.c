@@ -318,10 +318,11 @@ tl_kafka_partition_count(TlKafka *kafka, const char *topic, guint *count, GError
 static gboolean
 settling(rd_kafka_resp_err_t code, gint64 since)
 {
-    gboolean passing = code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
-                       code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
-                       code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
-                       code == RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE || code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+    gboolean passing =
+        code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
+        code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || code == RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH ||
+        code == RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH || code == RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE ||
+        code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
     if (!passing || g_get_monotonic_time() - since > TOPIC_WAIT)
         return FALSE;
     g_usleep(TOPIC_RETRY);
