@@ -21,6 +21,11 @@ def test_the_target_equals_the_bounded_run(first):
     assert done.stdout.startswith("500 seeds, 0 wrong")
 
 
+def test_a_version_takes_over_no_earlier_than_the_one_before():
+    done = simulate("build/asan/simulation", 56115, 1)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("sabotage", ["no-fence", "short-repairs"])
 def test_it_notices(sabotage):
     done = simulate("build/asan/simulation", 0, 40, sabotage)

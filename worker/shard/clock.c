@@ -103,12 +103,14 @@ lowest_mark(const TlShard *shard)
     return MIN(lowest, highest);
 }
 
-/* Where the job's version takes over: just after the newest reading that any partition had when the job began. */
+/* Where the job's version takes over: just after the newest reading that any partition had when the job began. Never
+ * before the previous version does, since the tags that that one brought have come only from then on. */
 static TlTime
 takeover(const TlProgress *progress, guint job)
 {
     TlTime time = g_array_index(progress->begun_at, TlTime, job - progress->jobs_routed);
-    return MAX(time == TL_TIME_MIN ? time : time + 1, progress->known);
+    TlTime previous = tl_region_window(progress->regions, progress->regions->len - 1).from;
+    return MAX(time == TL_TIME_MIN ? time : time + 1, MAX(progress->known, previous));
 }
 
 static void
