@@ -1,8 +1,8 @@
 /* Runs seeded stories of a cluster under faults, and compares each one's target with the bounded run.
  *
- *   simulation FIRST_SEED COUNT [no-fence | short-repairs]
+ *   simulation FIRST_SEED COUNT [trace | no-fence | short-repairs]
  *
- * The last argument breaks the system on purpose, to show that the simulation notices. */
+ * The last two break the system on purpose, to show that the simulation notices. */
 #include <stdio.h>
 
 #include "common/engine/reach.h"
@@ -185,9 +185,11 @@ finish(World *world)
 }
 
 static gboolean
-run_seed(guint32 seed, gboolean fenced, guint64 *rows, guint64 *rewrites)
+run_seed(guint32 seed, const char *option, guint64 *rows, guint64 *rewrites)
 {
-    World *world = world_new(seed, fenced);
+    World *world = world_new(seed);
+    world->fenced = g_strcmp0(option, "no-fence") != 0;
+    world->traced = g_strcmp0(option, "trace") == 0;
     scenario_draw(world);
     scenario_publish_history(world);
     scenario_add_version(world);
@@ -212,7 +214,7 @@ int
 main(int count, char **arguments)
 {
     if (count < 3) {
-        fprintf(stderr, "usage: simulation FIRST_SEED COUNT [no-fence | short-repairs]\n");
+        fprintf(stderr, "usage: simulation FIRST_SEED COUNT [trace | no-fence | short-repairs]\n");
         return 2;
     }
     guint32 first = (guint32)g_ascii_strtoull(arguments[1], NULL, 10),
@@ -221,7 +223,7 @@ main(int count, char **arguments)
     guint failed = 0;
     guint64 rows = 0, rewrites = 0;
     for (guint32 seed = first; seed < first + seeds; seed++)
-        failed += !run_seed(seed, g_strcmp0(arguments[3], "no-fence") != 0, &rows, &rewrites);
+        failed += !run_seed(seed, arguments[3], &rows, &rewrites);
     printf("%u seeds, %u wrong; %" G_GUINT64_FORMAT " rows, %" G_GUINT64_FORMAT " rewrites\n", seeds, failed, rows,
            rewrites);
     return failed > 0;

@@ -86,6 +86,7 @@ owner_feed(Owner *owner, guint most)
     for (guint i = 0; owner->shard != NULL && i < entries->len && most > 0; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         if (entry->offset >= tl_shard_offset(owner->shard)) {
+            trace_record(owner->world, owner->number, entry);
             tl_shard_feed(owner->shard, entry->offset, g_bytes_get_data(entry->bytes, NULL),
                           g_bytes_get_size(entry->bytes));
             most--;
@@ -121,6 +122,7 @@ owner_commit(Owner *owner, gboolean hears_back)
     target_apply(owner->world, owner->staged);
     g_bytes_unref(shard_of(owner)->checkpoint);
     shard_of(owner)->checkpoint = g_steal_pointer(&checkpoint);
+    trace_checkpoint(owner->world, owner->number);
     if (hears_back)
         tl_shard_committed(owner->shard);
     else

@@ -38,11 +38,10 @@ version_free(void *data)
 }
 
 World *
-world_new(guint32 seed, gboolean fenced)
+world_new(guint32 seed)
 {
     World *world = g_new0(World, 1);
     world->random = g_rand_new_with_seed(seed);
-    world->fenced = fenced;
     world->now = scenario_start;
     world->target = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     world->task.jobs = g_array_new(FALSE, FALSE, sizeof(TlJob));

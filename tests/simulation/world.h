@@ -71,7 +71,7 @@ typedef struct {
 
 struct World {
     GRand *random;
-    gboolean fenced;
+    gboolean fenced, traced;
     char *failure;
     TlTime now;
     Scenario scenario;
@@ -99,7 +99,7 @@ one_in(World *world, guint odds)
 }
 
 /* world.c */
-World *world_new(guint32 seed, gboolean fenced);
+World *world_new(guint32 seed);
 void world_free(World *world);
 void world_fail(World *world, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void log_append(World *world, Log *log, GBytes *bytes);
@@ -133,6 +133,11 @@ char *target_key(const TlPlan *plan, const TlRows *rows, size_t row, const char 
 char *target_row(const TlRows *rows, size_t row);
 void target_change_free(void *change);
 void target_apply(World *world, GPtrArray *staged);
+
+/* trace.c: silent unless the world is traced. */
+void trace_record(World *world, guint shard, const Entry *entry);
+void trace_checkpoint(const World *world, guint shard);
+void trace_change(const World *world, TlChange change, const char *row);
 
 /* verdict.c: compares the target with bounded runs. */
 TlWindow verdict_redo(const World *world);
