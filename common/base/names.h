@@ -5,6 +5,13 @@
 
 #define TL_NONE G_MAXUINT32
 
+/* For sorting and searching arrays of guint32. */
+static inline int
+tl_number_compare(const void *a, const void *b)
+{
+    return (*(const guint32 *)a > *(const guint32 *)b) - (*(const guint32 *)a < *(const guint32 *)b);
+}
+
 typedef struct TlNames TlNames;
 
 /* With fold_case, a search ignores ASCII case, except among names that differ only so. */

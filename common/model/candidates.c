@@ -355,12 +355,6 @@ related_span(const TlCandidates *candidates, TlRelation relation, guint32 other)
     }
 }
 
-static int
-compare_numbers(const void *a, const void *b)
-{
-    return (*(const guint32 *)a > *(const guint32 *)b) - (*(const guint32 *)a < *(const guint32 *)b);
-}
-
 /* Each relation gives an ordered span. The shortest is walked, and the others are searched. */
 size_t
 tl_candidates_find(const TlCandidates *candidates, const guint32 *others, TlRelation until, GArray *found)
@@ -382,7 +376,7 @@ tl_candidates_find(const TlCandidates *candidates, const guint32 *others, TlRela
         gboolean in_all = TRUE;
         for (guint j = 0; j < count && in_all; j++)
             in_all = j == shortest ||
-                     bsearch(&numbers[i], spans[j].numbers, spans[j].count, sizeof *numbers, compare_numbers) != NULL;
+                     bsearch(&numbers[i], spans[j].numbers, spans[j].count, sizeof *numbers, tl_number_compare) != NULL;
         if (in_all)
             numbers[length++] = numbers[i];
     }

@@ -1,7 +1,7 @@
 #include "common/protocol/progress.h"
 
 enum {
-    FORMAT = 2
+    FORMAT = 3
 };
 
 static const char what[] = "a shard's checkpoint";
@@ -29,6 +29,7 @@ tl_progress_init(TlProgress *progress)
         .clock = TL_TIME_MIN,
         .known = TL_TIME_MIN,
         .regions = g_array_new(FALSE, FALSE, sizeof(TlRegion)),
+        .reopened = g_array_new(FALSE, FALSE, sizeof(TlWrittenFrame)),
         .latest = TL_NO_KEYFRAME,
         .base = TL_NO_KEYFRAME,
         .horizon = TL_TIME_MIN,
@@ -48,6 +49,7 @@ tl_progress_clear(TlProgress *progress)
 {
     g_array_unref(progress->marks);
     g_array_unref(progress->regions);
+    g_array_unref(progress->reopened);
     g_array_unref(progress->begun_at);
 }
 
@@ -108,6 +110,13 @@ tl_progress_encode(const TlProgress *progress)
     tl_varint_append(out, progress->regions->len);
     for (guint i = 0; i < progress->regions->len; i++)
         put_region(out, &g_array_index(progress->regions, TlRegion, i));
+    tl_varint_append(out, progress->reopened->len);
+    for (guint i = 0; i < progress->reopened->len; i++) {
+        TlWrittenFrame frame = g_array_index(progress->reopened, TlWrittenFrame, i);
+        tl_varint_append(out, frame.version);
+        tl_varint_append(out, frame.match);
+        tl_varint_append_signed(out, frame.start);
+    }
     return g_string_free_to_bytes(out);
 }
 
@@ -143,6 +152,12 @@ tl_progress_decode(TlProgress *progress, GBytes *bytes, GError **error)
     for (guint left = tl_wire_get_count(&wire); left > 0; left--) {
         TlRegion region = get_region(&wire);
         g_array_append_val(progress->regions, region);
+    }
+    for (guint left = tl_wire_get_count(&wire); left > 0; left--) {
+        TlWrittenFrame frame = {.version = (guint)tl_wire_get_below(&wire, G_MAXINT32)};
+        frame.match = (guint32)tl_wire_get_below(&wire, G_MAXUINT32);
+        frame.start = tl_wire_get_time(&wire);
+        g_array_append_val(progress->reopened, frame);
     }
     if (progress->regions->len == 0 || g_array_index(progress->regions, TlRegion, 0).from != TL_TIME_MIN)
         tl_wire_damage(&wire);

@@ -31,11 +31,18 @@ typedef struct {
 } TlRegion;
 
 typedef struct {
+    guint version;
+    guint32 match;
+    TlTime start;
+} TlWrittenFrame;
+
+typedef struct {
     gint64 offset;
     GArray *marks; /* TlMark by source partition. One that has not been heard from has begun no job. */
     TlTime clock;
-    TlTime known;    /* Readings before this are taken as complete. It follows the clock. */
-    GArray *regions; /* TlRegion, from TL_TIME_MIN on. */
+    TlTime known;     /* Readings before this are taken as complete. It follows the clock. */
+    GArray *regions;  /* TlRegion, from TL_TIME_MIN on. */
+    GArray *reopened; /* TlWrittenFrame, sorted: running again, though the target holds their rows for good. */
 
     TlKeyframe latest; /* The one to recover from. */
     TlKeyframe base;   /* No window before its time can be loaded, except by a replay. */

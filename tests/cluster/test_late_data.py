@@ -127,6 +127,24 @@ def test_rows_that_cannot_be_rewritten_are_rejects(cluster, station):
     assert {reject["reason"] for reject in json.loads(listed)["rejects"]} == {"late_change"}
 
 
+def test_a_frame_whose_end_a_correction_undoes_is_not_added_again(cluster, station):
+    def run(minute, value):
+        return {"tag": "P0.PT", "time": station.now - HOUR + minute * MINUTE, "value": value}
+
+    station.send([run(0, 1), run(10, 0), run(15, 1), run(16, 1)])
+    cluster.start(workers=1)
+    output = {"endpoint": "postgres", "mode": "keep_existing"}
+    station.apply("replace", rows={"frames": {"while": "[p] = 1"}}, output=output)
+    before = station.rows("replace")
+    station.send([run(10, 1)])
+    station.assert_right("replace", expected=before, rejects=1)
+    cluster.kill_worker()
+    cluster.add_worker()
+    station.send([run(20, 0)])
+    station.assert_right("replace", expected=before, rejects=2)
+    assert station.status("replace")["rows"] == 1
+
+
 def test_a_late_reading_flows_through_two_chained_tasks(cluster, station, tmp_path):
     writer = json.loads(station.write_task("replace").read_text())
     writer |= {"name": "writer", "mapping": {"write_back": [{"value": "[power]", "to": "[pump.name].KW"}]}}

@@ -4,7 +4,6 @@
 
 typedef struct {
     TlChange change;
-    gboolean keeps; /* The task's mode lets the first row with a key stand. */
     char *key, *row;
 } Change;
 
@@ -40,13 +39,12 @@ target_row(const TlRows *rows, size_t row)
 }
 
 static void *
-encode(TlSink *sink, const TlWrite *write, const TlRejects *rejects G_GNUC_UNUSED)
+encode(TlSink *sink G_GNUC_UNUSED, const TlWrite *write, const TlRejects *rejects G_GNUC_UNUSED)
 {
-    const World *world = ((Owner *)sink)->world;
     GPtrArray *changes = g_ptr_array_new_with_free_func(target_change_free);
     for (size_t row = 0; row < write->rows->count; row++) {
-        Change change = {write->change, !world->task.rewritable,
-                         target_key(write->plan, write->rows, row, write->target), target_row(write->rows, row)};
+        Change change = {write->change, target_key(write->plan, write->rows, row, write->target),
+                         target_row(write->rows, row)};
         g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
     }
     return changes;
@@ -67,18 +65,16 @@ target_apply(World *world, GPtrArray *staged)
     for (guint i = 0; i < staged->len; i++) {
         Change *change = g_ptr_array_index(staged, i);
         const char *before = g_hash_table_lookup(world->target, change->key);
-        /* Where late readings cannot rewrite rows, the target differs from the shard's view of it. */
-        gboolean strict = !change->keeps || world->scenario.punctual;
+        trace_change(world, change->change, change->row);
         world->rewrites += change->change != TL_ADD;
-        if (strict && change->change == TL_ADD && before != NULL)
+        if (change->change == TL_ADD && before != NULL)
             world_fail(world, "added twice: %s:%s, over%s", change->key, change->row, before);
-        if (strict && change->change == TL_REMOVE && !world->scenario.short_horizon &&
-            g_strcmp0(before, change->row) != 0)
+        if (change->change == TL_REMOVE && !world->scenario.short_horizon && g_strcmp0(before, change->row) != 0)
             world_fail(world, "removed %s:%s, where the target has%s", change->key, change->row,
                        before != NULL ? before : " nothing");
         if (change->change == TL_REMOVE)
             g_hash_table_remove(world->target, change->key);
-        else if (change->change == TL_REPLACE || before == NULL)
+        else
             g_hash_table_insert(world->target, g_steal_pointer(&change->key), g_steal_pointer(&change->row));
     }
     g_ptr_array_set_size(staged, 0);

@@ -21,8 +21,16 @@ def test_the_target_equals_the_bounded_run(first):
     assert done.stdout.startswith("500 seeds, 0 wrong")
 
 
-def test_a_version_takes_over_no_earlier_than_the_one_before():
-    done = simulate("build/asan/simulation", 56115, 1)
+RARE_STORIES = {
+    "a version begins before the one before it has taken over": 56115,
+    "a reading past the horizon falls among rows that wait for repair": 32721,
+    "a correction undoes the end of a frame that cannot be rewritten": 8334,
+}
+
+
+@pytest.mark.parametrize("seed", RARE_STORIES.values(), ids=RARE_STORIES)
+def test_rare_story(seed):
+    done = simulate("build/asan/simulation", seed, 1)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -104,24 +104,45 @@ check_versions(World *world, const GArray *regions)
     }
 }
 
-/* Reports each row of these that those lack, unless its time is in excused. A key is a target, a time and more. */
+/* Where the shard owns up to rows that may be out of date. A replay of its redo window must be able to mend them. */
 static void
-compare(World *world, GHashTable *these, GHashTable *those, const char *into, TlWindow excused, const char *fault)
+add_excuses(const World *world, const TlProgress *progress, GArray *excused)
+{
+    if (!world->task.rewritable)
+        g_array_append_val(excused, progress->redo);
+    for (guint i = 0; i < progress->regions->len; i++) {
+        TlWindow window = tl_window_overlap(tl_region_window(progress->regions, i), progress->redo);
+        if (tl_region(progress->regions, i)->state == TL_FROZEN)
+            g_array_append_val(excused, window);
+    }
+}
+
+static gboolean
+is_excused(const GArray *excused, TlTime time)
+{
+    for (guint i = 0; excused != NULL && i < excused->len; i++)
+        if (time >= g_array_index(excused, TlWindow, i).from && time < g_array_index(excused, TlWindow, i).to)
+            return TRUE;
+    return FALSE;
+}
+
+/* Reports each row of these that those lack. A key is a target, a time and more. */
+static void
+compare(World *world, GHashTable *these, GHashTable *those, const char *into, const GArray *excused, const char *fault)
 {
     GHashTableIter rows;
     void *key = NULL, *row = NULL;
     for (g_hash_table_iter_init(&rows, these); g_hash_table_iter_next(&rows, &key, &row);) {
         TlTime time = g_ascii_strtoll(strchr(key, ' '), NULL, 10);
         const char *other = g_hash_table_lookup(those, key);
-        if (g_str_has_prefix(key, "copy") == (into != NULL) && g_strcmp0(row, other) != 0 &&
-            (time < excused.from || time >= excused.to))
+        if (g_str_has_prefix(key, "copy") == (into != NULL) && g_strcmp0(row, other) != 0 && !is_excused(excused, time))
             world_fail(world, "%s %s:%s, against%s", fault, (char *)key, (char *)row,
                        other != NULL ? other : " nothing");
     }
 }
 
 static void
-compare_both_ways(World *world, const Answer *answer, TlWindow excused)
+compare_both_ways(World *world, const Answer *answer, const GArray *excused)
 {
     compare(world, answer->rows, world->target, answer->into, excused, "the bounded run has");
     compare(world, world->target, answer->rows, answer->into, excused, "the target has");
@@ -132,6 +153,7 @@ verdict_check(World *world)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Answer answer = {.rows = rows};
+    g_autoptr(GArray) excused = g_array_new(FALSE, FALSE, sizeof(TlWindow));
     TlTime newest = TL_TIME_MIN;
     /* Versions only add tags, so the last has the newest reading. */
     for (guint number = world->task.versions->len; number-- > 0;) {
@@ -141,6 +163,8 @@ verdict_check(World *world)
             TlProgress progress;
             progress_of(world, shard, &progress);
             check_versions(world, progress.regions);
+            if (number == 0)
+                add_excuses(world, &progress, excused);
             for (guint i = 0; i < progress.regions->len; i++)
                 if (tl_region(progress.regions, i)->version == number)
                     add_answer(&answer, version, (TlSlice){tl_store_settle(store), TL_ALL_TIME, newest}, shard,
@@ -148,7 +172,7 @@ verdict_check(World *world)
             tl_progress_clear(&progress);
         }
     }
-    compare_both_ways(world, &answer, verdict_redo(world));
+    compare_both_ways(world, &answer, excused);
 }
 
 void
@@ -160,5 +184,5 @@ verdict_check_copy(World *world, const char *into, TlWindow window)
     const TlVersion *version = tl_task_newest(&world->task);
     g_autoptr(TlStore) store = read_source(world, version->plan, &newest);
     add_answer(&answer, version, (TlSlice){tl_store_settle(store), TL_ALL_TIME, newest}, TL_NONE, window);
-    compare_both_ways(world, &answer, TL_NO_WINDOW);
+    compare_both_ways(world, &answer, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/time_text.h"
 #include "common/codec/json_writer.h"
+#include "worker/shard/reopened.h"
 
 typedef struct {
     guint32 batch, row;
@@ -140,7 +141,10 @@ send(Comparison *comparison, const TlSide *side, const TlRows *rows, TlChange ch
     TlShard *shard = comparison->shard;
     if (rows->count == 0)
         return TRUE;
-    if (comparison->how.writing == TL_WRITE_NOTHING) {
+    TlWriting writing = comparison->how.writing;
+    if (writing == TL_WRITE_NOTHING || (writing == TL_WRITE_ADDITIONS && change != TL_ADD)) {
+        if (change == TL_REMOVE && side->share->frames)
+            tl_reopened_add(shard, side->share, rows);
         reject_rows(comparison, side->share->plan, rows, change);
         return TRUE;
     }
@@ -213,7 +217,8 @@ take_new_rows(void *user, const TlRows *rows, GError **error)
         OldRow *old = number != TL_NONE ? &g_array_index(comparison->rows, OldRow, number) : NULL;
         if (old != NULL)
             old->stays = TRUE;
-        if (writing == TL_WRITE_ALL) {
+        if (writing == TL_WRITE_ALL || (writing == TL_WRITE_ADDITIONS && old == NULL &&
+                                        tl_reopened_has(comparison->shard, comparison->new->share, rows, row))) {
             changed[changed_count++] = row;
         } else if (old == NULL) {
             added[added_count++] = row;

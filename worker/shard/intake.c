@@ -157,8 +157,9 @@ mark_share(Intake *intake, TlShare *share, GError **error)
         TlTime from = tl_reach_affected(share->plan, tag->look_ahead, previous, late->first, TL_TIME_MAX).from;
         earliest = MIN(earliest, from);
         tag->last_late = MAX(tag->last_late, late->last);
+        /* Past the horizon too: a region there that is dirty already is not frozen, so its repair must take this in. */
         for (guint32 user = tag->first_user; user < tag->first_user + tag->user_count; user++) {
-            tl_dirt_add(share, share->users[user], MAX(from, repairable), TL_TIME_MIN);
+            tl_dirt_add(share, share->users[user], from, TL_TIME_MIN);
             if (touched != NULL)
                 touched[share->users[user]] = TRUE;
         }

@@ -2,6 +2,7 @@
 
 #include "worker/shard/difference.h"
 #include "worker/shard/dirt.h"
+#include "worker/shard/reopened.h"
 
 #define SHORTEST_PAUSE (100 * TL_MILLISECOND)
 #define LONGEST_PAUSE (4 * TL_SECOND)
@@ -15,8 +16,12 @@ write_unrewritable(TlShard *shard, const TlSide *old, const TlSide *new, TlWindo
     if (old->cut->offset < shard->changed_offset &&
         !tl_difference_write(shard, old, &then, rows, (TlDifference){.writing = TL_WRITE_NOTHING}, error))
         return FALSE;
-    return !new->share->provisional ||
-           tl_difference_write(shard, &then, new, rows, (TlDifference){.writing = TL_WRITE_ADDITIONS}, error);
+    if (!new->share->provisional)
+        return TRUE;
+    if (!tl_difference_write(shard, &then, new, rows, (TlDifference){.writing = TL_WRITE_ADDITIONS}, error))
+        return FALSE;
+    tl_reopened_settle(shard, new, rows);
+    return TRUE;
 }
 
 /* Repairs a piece of the region, whose end comes nearer if it is more than a step's worth. */
