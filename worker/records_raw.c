@@ -1,26 +1,16 @@
 #include "worker/records_raw.h"
 
 #include "common/plan/selection.h"
-
-enum {
-    NAME,
-    TIME,
-    VALUE,
-    QUALITY,
-    WIDTH
-};
+#include "common/run/point_batch.h"
 
 struct TlRawRecords {
     const TlPlan *plan;
-    const TlSchema *schema;
     TlDecodeTo to;
     TlNames *points; /* The chosen ones that have been seen. */
-    TlArena *arena;
     GError *failure;
-    /* While a batch is out. */
-    const TlRows *rows;
-    TlPosition *positions;
-    GString *place, *original;
+    TlPointBatch batch;
+    TlPosition *positions; /* Of the batch's records. */
+    GString *place;
 };
 
 static guint32
@@ -34,58 +24,36 @@ static void
 describe(void *user, guint32 row, const char **place, TlText *original)
 {
     TlRawRecords *raw = user;
-    g_string_printf(raw->place, "%s/%u@%" G_GINT64_FORMAT " ", raw->plan->source->name,
-                    TL_POSITION_PARTITION(raw->positions[row]), TL_POSITION_OFFSET(raw->positions[row]));
-    tl_value_append(raw->place, raw->rows->cells[NAME][row]);
-    tl_value_append(g_string_append(raw->place, " at "), raw->rows->cells[TIME][row]);
-    tl_value_append(g_string_truncate(raw->original, 0), raw->rows->cells[VALUE][row]);
+    tl_point_batch_describe(&raw->batch, row, place, original);
+    g_string_printf(raw->place, "%s/%u@%" G_GINT64_FORMAT " %s", raw->plan->source->name,
+                    TL_POSITION_PARTITION(raw->positions[row]), TL_POSITION_OFFSET(raw->positions[row]), *place);
     *place = raw->place->str;
-    *original = (TlText){raw->original->str, raw->original->len};
 }
 
 static void
 give_readings(void *user, const TlReading *readings, size_t count)
 {
     TlRawRecords *raw = user;
-    const TlSourceSpec *source = raw->plan->source;
-    tl_arena_reset(raw->arena);
-    TlValue *cells[WIDTH];
-    for (guint column = 0; column < WIDTH; column++)
-        cells[column] = tl_arena_array(raw->arena, TlValue, count);
-    TlRows rows = {.schema = raw->schema, .cells = cells, .matches = tl_arena_array(raw->arena, guint32, count)};
-    raw->positions = tl_arena_array(raw->arena, TlPosition, count);
+    TlPointBatch *batch = &raw->batch;
+    tl_point_batch_start(batch, count);
+    raw->positions = tl_arena_array(batch->arena, TlPosition, count);
     for (const TlReading *reading = readings; reading < readings + count; reading++) {
-        if (reading->time < source->window.from)
+        if (reading->time < raw->plan->source->window.from)
             continue;
-        TlValue value = reading->value;
-        if (tl_is_null(value) || (source->value_type != TL_NULL &&
-                                  !tl_value_convert(&value, source->value_type, raw->plan->zone, raw->arena)))
-            value = TL_NULL_VALUE;
-        size_t row = rows.count++;
-        cells[NAME][row] = tl_string(tl_names_get(raw->points, reading->tag));
-        cells[TIME][row] = tl_timestamp(reading->time);
-        cells[VALUE][row] = value;
-        cells[QUALITY][row] = tl_string(tl_text(tl_quality_name(value.quality)));
-        rows.matches[row] = (guint32)row;
-        raw->positions[row] = reading->position;
+        raw->positions[batch->rows.count] = reading->position;
+        tl_point_batch_add(batch, tl_names_get(raw->points, reading->tag), NULL, tl_timestamp(reading->time),
+                           reading->value);
     }
-    raw->rows = &rows;
     if (raw->failure == NULL)
-        raw->to.records(raw->to.user, &rows, &(TlOrigins){describe, raw}, &raw->failure);
-    raw->rows = NULL;
+        raw->to.records(raw->to.user, &batch->rows, &(TlOrigins){describe, raw}, &raw->failure);
 }
 
 TlRawRecords *
 tl_raw_records_new(const TlPlan *plan, TlDecodeTo *to)
 {
     TlRawRecords *raw = g_new(TlRawRecords, 1);
-    *raw = (TlRawRecords){.plan = plan,
-                          .schema = tl_source_spec_schema(plan->source, plan->model),
-                          .to = *to,
-                          .points = tl_names_new(FALSE),
-                          .arena = tl_arena_new(),
-                          .place = g_string_new(NULL),
-                          .original = g_string_new(NULL)};
+    *raw = (TlRawRecords){.plan = plan, .to = *to, .points = tl_names_new(FALSE), .place = g_string_new(NULL)};
+    tl_point_batch_init(&raw->batch, plan, tl_source_spec_schema(plan->source, plan->model));
     *to = (TlDecodeTo){.tags = raw->points,
                        .unknown_tag = number_point,
                        .readings = give_readings,
@@ -99,10 +67,9 @@ void
 tl_raw_records_free(TlRawRecords *raw)
 {
     tl_names_free(raw->points);
-    tl_arena_free(raw->arena);
+    tl_point_batch_clear(&raw->batch);
     g_clear_error(&raw->failure);
     g_string_free(raw->place, TRUE);
-    g_string_free(raw->original, TRUE);
     g_free(raw);
 }
 

@@ -4,6 +4,7 @@
 #include "common/plan/selection.h"
 #include "common/run/gather.h"
 #include "common/run/outlet.h"
+#include "common/run/point_batch.h"
 
 enum {
     BATCH_ROWS = 1024
@@ -27,13 +28,10 @@ typedef struct {
     const GArray *cuts; /* Times that divide spilled readings; NULL with none spilled. */
 } Read;
 
-/* Records on their way to the steps. The last three columns are the time, the value and the quality. */
 typedef struct {
     const Read *read;
     TlHand *hand;
-    TlArena *arena;
-    TlRows rows;
-    GString *place;
+    TlPointBatch *batch;
 } Records;
 
 static gboolean
@@ -49,62 +47,23 @@ load_bytes(const Read *read)
     return read->gathered->budget / 2 / read->runner->threads;
 }
 
-static void
-start_batch(Records *records)
-{
-    const TlSchema *schema = records->read->schema;
-    tl_arena_reset(records->arena);
-    records->rows = (TlRows){.schema = schema,
-                             .cells = tl_arena_array(records->arena, TlValue *, schema->count),
-                             .matches = tl_arena_array(records->arena, guint32, BATCH_ROWS)};
-    for (guint column = 0; column < schema->count; column++)
-        records->rows.cells[column] = tl_arena_array(records->arena, TlValue, BATCH_ROWS);
-}
-
-static void
-describe(void *user, guint32 row, const char **place, TlText *original)
-{
-    Records *records = user;
-    guint time_column = records->rows.schema->count - 3;
-    g_string_truncate(records->place, 0);
-    for (guint column = 0; column <= time_column; column++) {
-        g_string_append(records->place, column == 0 ? "" : column == time_column ? " at " : "|");
-        tl_value_append(records->place, records->rows.cells[column][row]);
-    }
-    size_t value_start = g_string_append_c(records->place, '\0')->len;
-    tl_value_append(records->place, records->rows.cells[time_column + 1][row]);
-    *place = records->place->str;
-    *original = (TlText){records->place->str + value_start, records->place->len - value_start};
-}
-
 static gboolean
 flush(Records *records, GError **error)
 {
-    gboolean done = records->rows.count == 0 ||
-                    tl_evaluate_records(tl_hand_evaluator(records->hand), &records->rows,
-                                        &(TlOrigins){describe, records}, &records->hand->receiver, error);
-    start_batch(records);
+    TlPointBatch *batch = records->batch;
+    gboolean done = batch->rows.count == 0 ||
+                    tl_evaluate_records(tl_hand_evaluator(records->hand), &batch->rows,
+                                        &(TlOrigins){tl_point_batch_describe, batch}, &records->hand->receiver, error);
+    tl_point_batch_start(batch, BATCH_ROWS);
     return done;
 }
 
 static gboolean
 add_record(Records *records, const Point *point, TlValue time, TlValue value, GError **error)
 {
-    TlRows *rows = &records->rows;
-    TlType type = records->read->spec->value_type;
-    if ((type != TL_NULL && !tl_value_convert(&value, type, records->hand->runner->plan->zone, records->arena)) ||
-        tl_is_null(value))
-        value = TL_NULL_VALUE;
-    size_t row = rows->count++;
-    guint column = 0;
-    rows->matches[row] = (guint32)row;
-    rows->cells[column++][row] = tl_string(tl_text(point->name));
-    if (point->attribute != NULL)
-        rows->cells[column++][row] = tl_string(tl_text(point->attribute->name));
-    rows->cells[column++][row] = time;
-    rows->cells[column++][row] = tl_value_keep(value, records->arena);
-    rows->cells[column][row] = tl_string(tl_text(tl_quality_name(value.quality)));
-    return rows->count < BATCH_ROWS || flush(records, error);
+    tl_point_batch_add(records->batch, tl_text(point->name), point->attribute != NULL ? point->attribute->name : NULL,
+                       time, value);
+    return records->batch->rows.count < BATCH_ROWS || flush(records, error);
 }
 
 static gboolean
@@ -128,7 +87,7 @@ add_current(Records *records, const Point *point, const TlSeries *series, TlWind
                           attribute != NULL && attribute->tag == NULL ? attribute->value : TL_NULL_VALUE, error);
     const TlPoint *newest = &series->points[seen - 1];
     TlValue value =
-        attribute != NULL ? tl_point_as(newest, attribute->datatype, records->arena) : tl_point_value(newest);
+        attribute != NULL ? tl_point_as(newest, attribute->datatype, records->batch->arena) : tl_point_value(newest);
     return add_record(records, point, tl_timestamp(newest->time), value, error);
 }
 
@@ -239,11 +198,11 @@ static gboolean
 write_points(void *user, TlHand *hand, gint64 job, GError **error)
 {
     const Read *read = user;
-    g_autoptr(TlArena) arena = tl_arena_new();
     g_autoptr(TlArena) loaded = tl_arena_new();
-    g_autoptr(GString) place = g_string_new(NULL);
-    Records records = {.read = read, .hand = hand, .arena = arena, .place = place};
-    start_batch(&records);
+    g_auto(TlPointBatch) batch;
+    tl_point_batch_init(&batch, read->runner->plan, read->schema);
+    tl_point_batch_start(&batch, BATCH_ROWS);
+    Records records = {read, hand, &batch};
     for (guint i = g_array_index(read->job_starts, guint, job); i < g_array_index(read->job_starts, guint, job + 1);
          i++)
         if (!add_point(&records, &g_array_index(read->points, Point, i), loaded, error))
