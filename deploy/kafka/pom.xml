@@ -1,4 +1,5 @@
-<!-- The broker that deploy/services.sh runs. -->
+<!-- The broker that deploy/services.sh runs. Not 4.3 or 4.4.0, which can lose the end of a transaction when a lone
+     broker restarts (KAFKA-20734). -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>tagloom</groupId>
@@ -9,7 +10,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>4.4.0</version>
+      <version>4.2.2</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
