@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.tasks import PATTERN, Tasks, columns
+from support.inputs import columns
+from support.tasks import PATTERN, Tasks
 
 TIME = "[scope.gmttime]"
 KEYED = {"t": TIME, "n": "[pump.name]"}

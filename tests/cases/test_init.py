@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from support.inputs import START_MS, lines
 from support.rows import parse_jsonl
-from support.sources import MIDNIGHT, START, Sources, lines
+from support.sources import MIDNIGHT, Sources
 
 
 def start_from(tagloom, name, content, *words):
-    Sources(tagloom).write(name, content)
+    Sources(tagloom).file(name, content)
     tagloom("init", name, "--output", "plant", *words, status=0)
     rows = parse_jsonl(tagloom("run", "plant/task.json", "--format", "jsonl", status=0).stdout)
     assert all(row.pop("time", MIDNIGHT) == MIDNIGHT for row in rows)
@@ -18,7 +19,7 @@ def start_from(tagloom, name, content, *words):
 
 def test_assets_come_from_the_names_of_tags(tagloom):
     values = {"N.P1.Flow": 1, "N.P1.Mode": "AUTO", "N.P2.Flow": 2, "N.P2.Mode": "NA", "N.P3.Flow": 3, "N.WS.Air": 4}
-    content = "tag,time,value,quality\n" + "".join(f"{tag},{START},{value},192\n" for tag, value in values.items())
+    content = "tag,time,value,quality\n" + "".join(f"{tag},{START_MS},{value},192\n" for tag, value in values.items())
     assert start_from(tagloom, "r.csv", content) == [
         {"asset": "N/P1", "Flow": 1, "Mode": "AUTO"},
         {"asset": "N/P2", "Flow": 2, "Mode": None},
@@ -43,18 +44,18 @@ def test_assets_come_from_the_names_of_tags(tagloom):
             f"{MIDNIGHT}|P1.Flow|1\n{MIDNIGHT}|P1.Level|2|x\n{MIDNIGHT}|P1.Flow|1\n",
             {"asset": "P1", "Flow": 1, "Level": 2},
         ),
-        ("r.csv", f"device,sensor,when,value,unit\nP1,Flow,{START},1,bar\n", {"asset": "P1", "Flow": 1}),
+        ("r.csv", f"device,sensor,when,value,unit\nP1,Flow,{START_MS},1,bar\n", {"asset": "P1", "Flow": 1}),
         (
             "r.jsonl",
-            lines({"device": "P1", "at": START, "data": [{"key": "Flow", "v": 1}]}),
+            lines({"device": "P1", "at": START_MS, "data": [{"key": "Flow", "v": 1}]}),
             {"asset": "P1", "Flow": 1},
         ),
         (
             "r.jsonl",
-            lines({"device": "P1", "ts": START, "flow": 1, "level": 2}),
+            lines({"device": "P1", "ts": START_MS, "flow": 1, "level": 2}),
             {"asset": "P1", "flow": 1, "level": 2},
         ),
-        ("r.jsonl", lines({"tag": "{a}/${b}*", "time": START, "value": 1}), {"asset": "{a}", "_{b}_": 1}),
+        ("r.jsonl", lines({"tag": "{a}/${b}*", "time": START_MS, "value": 1}), {"asset": "{a}", "_{b}_": 1}),
         ("r.csv", "pump,owner\nP1,Ann\n", {"pump": "P1", "owner": "Ann"}),
     ],
 )
@@ -63,16 +64,16 @@ def test_shapes(tagloom, name, content, row):
 
 
 def test_an_ambiguous_sample_names_the_setting_and_takes_it(tagloom):
-    content = f"tag,time,value,quality\nA,{START},1,0\n"
-    Sources(tagloom).write("r.csv", content)
+    content = f"tag,time,value,quality\nA,{START_MS},1,0\n"
+    Sources(tagloom).file("r.csv", content)
     assert "quality_codes" in tagloom("init", "r.csv", status=1).stderr
     assert not (tagloom.folder / "task.json").exists()
     assert start_from(tagloom, "r.csv", content, "--source", '{"quality_codes": "opc_ua"}') == [{"asset": "r", "A": 1}]
 
 
 def test_nothing_is_overwritten(tagloom):
-    Sources(tagloom).write("r.csv", f"tag,time,value\nA,{START},1\n")
-    Sources(tagloom).write("assets.json", "mine")
+    Sources(tagloom).file("r.csv", f"tag,time,value\nA,{START_MS},1\n")
+    Sources(tagloom).file("assets.json", "mine")
     assert "--force" in tagloom("init", "r.csv", status=2).stderr
     assert (tagloom.folder / "assets.json").read_text() == "mine"
 

@@ -7,7 +7,8 @@ from decimal import Decimal
 import fastavro
 import pytest
 
-from support.sources import MIDNIGHT, START, Sources
+from support.inputs import START_MS
+from support.sources import MIDNIGHT, Sources
 
 SYNC = b"0123456789abcdef"
 
@@ -47,8 +48,8 @@ def test_every_type(sources):
         "again": ({"type": "array", "items": "x.State"}, ["B", "A"], ["B", "A"]),
         "pairs": ({"type": "map", "values": ["null", "int"]}, {"a": 1, "b": None}, {"a": 1, "b": None}),
         "chain": (record("Link", next=["null", "Link"]), {"next": {"next": None}}, {"next": {"next": None}}),
-        "at": (["null", logical("long", "timestamp-micros")], START * 1000 + 1, "2026-01-01T00:00:00.000001Z"),
-        "local": (logical("long", "local-timestamp-millis"), START, "2025-12-31T23:00:00Z"),
+        "at": (["null", logical("long", "timestamp-micros")], START_MS * 1000 + 1, "2026-01-01T00:00:00.000001Z"),
+        "local": (logical("long", "local-timestamp-millis"), START_MS, "2025-12-31T23:00:00Z"),
         "day": (logical("int", "date"), date(1969, 12, 31), "1969-12-31"),
         "clock": (logical("int", "time-millis"), time(1, 2, 3, 4000), "01:02:03.004"),
         "price": (logical("bytes", "decimal", precision=9, scale=2), Decimal("-1234.56"), -1234.56),
@@ -68,7 +69,7 @@ def test_readings_in_many_blocks(sources):
 
 @pytest.mark.parametrize("codec", ["null", "deflate"])
 def test_a_damaged_block_leaves_the_others(sources, codec):
-    readings = [{"tag": tag * 20, "time": START, "value": 1.0} for tag in "ABCD"]
+    readings = [{"tag": tag * 20, "time": START_MS, "value": 1.0} for tag in "ABCD"]
     header, *blocks = container(READING, readings, codec=codec, sync_interval=1).split(SYNC)
     blocks[1] = blocks[1][:2] + b"\xff" * (len(blocks[1]) - 2)
     outcome = sources.raw("r.avro", SYNC.join([header, *blocks])[:-20])
@@ -88,7 +89,7 @@ def test_what_cannot_be_read_is_named(sources):
 
 
 def test_a_damaged_size_leaves_the_later_blocks(sources):
-    readings = [{"tag": tag, "time": START, "value": 1.0} for tag in "ABC"]
+    readings = [{"tag": tag, "time": START_MS, "value": 1.0} for tag in "ABC"]
     header, *blocks = container(READING, readings, sync_interval=1).split(SYNC)
     blocks[0] = blocks[0][:1] + b"\xfe\x7f" + blocks[0][2:]
     outcome = sources.raw("r.avro", SYNC.join([header, *blocks]))
@@ -97,6 +98,6 @@ def test_a_damaged_size_leaves_the_later_blocks(sources):
 
 def test_time_format_leaves_typed_times_alone(sources):
     schema = record(at=logical("long", "timestamp-millis"), day=logical("int", "date"), typed="string")
-    content = container(schema, [{"at": START, "day": date(2026, 1, 2), "typed": "03|01|2026"}])
+    content = container(schema, [{"at": START_MS, "day": date(2026, 1, 2), "typed": "03|01|2026"}])
     outcome = sources.records("r.avro", content, definition={"typed": "date"}, time_format="dd|MM|yyyy")
     assert outcome.rows == [{"at": MIDNIGHT, "day": "2026-01-02", "typed": "2026-01-03"}]

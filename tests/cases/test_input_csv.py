@@ -8,7 +8,8 @@ import random
 
 import pytest
 
-from support.sources import MIDNIGHT, START, Sources
+from support.inputs import START_MS
+from support.sources import MIDNIGHT, Sources
 
 ROWS = [
     ["tag", "time", "value"],
@@ -76,10 +77,10 @@ def test_overrides(sources):
 
 
 def test_a_bad_row_is_rejected_alone(sources):
-    outcome = sources.raw("r.csv", f'{HEADER}\nA,{START},1,5\nB,{START}\n"C,{START},3\n{BODY}Total,,1246.75\n')
+    outcome = sources.raw("r.csv", f'{HEADER}\nA,{START_MS},1,5\nB,{START_MS}\n"C,{START_MS},3\n{BODY}Total,,1246.75\n')
     assert outcome.readings == READINGS
     assert outcome.reasons == [(f"r.csv:{line}", "bad_row") for line in (2, 3, 4)] + [("r.csv:7", "bad_time")]
-    assert f'"C,{START},3' in [reject["original"] for reject in outcome.rejects]
+    assert f'"C,{START_MS},3' in [reject["original"] for reject in outcome.rejects]
 
 
 def test_a_first_row_of_words_is_data(sources):
@@ -90,12 +91,12 @@ def test_a_first_row_of_words_is_data(sources):
 
 
 def test_a_number_that_reads_two_ways_needs_its_mark(sources):
-    content = f'{HEADER}\nA,{START},"1,234"\nB,{START},7\n'
+    content = f'{HEADER}\nA,{START_MS},"1,234"\nB,{START_MS},7\n'
     outcome = sources.raw("r.csv", content)
     assert outcome.reasons == [("r.csv:2", "bad_value")]
     assert '"decimal"' in outcome.rejects[0]["message"]
     assert [sources.raw("r.csv", content, decimal=mark).readings[0][2] for mark in ".,"] == [1234, 1.234]
-    assert sources.raw("r.csv", f"tag;time;value\nA;{START};1.234\nB;{START};0,5\n").reasons == [
+    assert sources.raw("r.csv", f"tag;time;value\nA;{START_MS};1.234\nB;{START_MS};0,5\n").reasons == [
         ("r.csv:2", "bad_value")
     ]
 
@@ -103,14 +104,14 @@ def test_a_number_that_reads_two_ways_needs_its_mark(sources):
 def test_spellings_of_numbers(sources):
     cells = {"\u22122.5": -2.5, "2.5-": -2.5, "1'234.5": 1234.5, "\uff11\uff12": 12, "5.00E-06": 5e-6, "NaN": None}
     cells |= {text: text for text in ("12 34", "1.2.3", "10\u00b2", "1-2", "-")}
-    content = "".join(f"T{i:02},{START},{cell}\n" for i, cell in enumerate([*cells, "(2.5)"]))
+    content = "".join(f"T{i:02},{START_MS},{cell}\n" for i, cell in enumerate([*cells, "(2.5)"]))
     outcome = sources.raw("r.csv", f"{HEADER}\n{content}")
     assert [reading[2] for reading in outcome.readings] == list(cells.values())
     assert "brackets" in outcome.rejects[0]["message"]
 
 
 def test_a_retyped_tag_is_found(sources):
-    sources.write("r.csv", f"{HEADER}\nku\u0308hler\u00a01,{START},5\n")
+    sources.file("r.csv", f"{HEADER}\nku\u0308hler\u00a01,{START_MS},5\n")
     task = {"pattern": {"a": {"tag": "Kühler 1"}}, "mapping": {"document": {"a": "[a]"}}}
     assert sources.read({"file": "r.csv"}, task=task, status=0).rows == [{"a": 5}]
 
@@ -122,7 +123,7 @@ def test_cells_take_the_type_of_their_slot(sources):
         **{name: {"tag": name} for name in "CDE"},
     }
     cells = {"A": "01.10", "B": "9007199254740993", "C": "I/O Timeout", "D": "NaN", "E": "TRUE"}
-    sources.write("r.csv", HEADER + "\n" + "".join(f"{tag},{START},{cell}\n" for tag, cell in cells.items()))
+    sources.file("r.csv", HEADER + "\n" + "".join(f"{tag},{START_MS},{cell}\n" for tag, cell in cells.items()))
     mapping = {"document": {name: f"[{name}]" for name in pattern} | {"q": "[C.quality]"}}
     [row] = sources.read({"file": "r.csv"}, task={"pattern": pattern, "mapping": mapping}, status=0).rows
     assert row == {"text": "01.10", "count": 9007199254740993, "C": None, "D": None, "E": 1, "q": "bad"}
@@ -143,7 +144,7 @@ def test_wide(sources):
 
 
 def test_a_missing_column_is_named_with_those_there_are(sources):
-    outcome = sources.raw("r.csv", f"time,Flow\n{START},1\n")
+    outcome = sources.raw("r.csv", f"time,Flow\n{START_MS},1\n")
     assert outcome.status == 2
     assert all(words in outcome.messages for words in ("r.csv", '"time", "Flow"', '"wide": true'))
 
@@ -179,8 +180,8 @@ def test_quoted_line_breaks_survive_the_cuts_between_pieces(sources, ending):
 
 def test_later_files_win_in_name_order(sources):
     for name, value in {"b": 2, "a": 1, "c10": 3, "c9": 4}.items():
-        sources.write(f"in [1]/{name}.csv", f"{HEADER}\nA,{START},{value}\n")
-    sources.write(
+        sources.file(f"in [1]/{name}.csv", f"{HEADER}\nA,{START_MS},{value}\n")
+    sources.file(
         "in [1]/task.json", json.dumps({"source": {"file": "*.csv", "read": "raw"}, "output": {"format": "jsonl"}})
     )
     assert json.loads(sources.tagloom("run", "in [1]/task.json", status=0).stdout)["Value"] == 4

@@ -4,19 +4,20 @@ import json
 
 import pytest
 
-from support.sources import MIDNIGHT, START, Sources, lines
+from support.inputs import START_MS, lines
+from support.sources import MIDNIGHT, Sources
 
 AT = "2026-01-01T00:00:00.123Z"
-TIME = START + 123
+TIME = START_MS + 123
 FLOW = {"tag": "P1.Flow", "time": TIME, "value": 12.5}
 METRIC = {
     "name": "opcua",
     "tags": {"id": "P1"},
     "fields": {"flow": 12.5, "Quality": "OK (0x0)"},
-    "timestamp": START // 1000,
+    "timestamp": START_MS // 1000,
 }
 SITEWISE_VALUE = {
-    "timestamp": {"timeInSeconds": START // 1000, "offsetInNanos": 123456789},
+    "timestamp": {"timeInSeconds": START_MS // 1000, "offsetInNanos": 123456789},
     "quality": "UNCERTAIN",
     "value": {"doubleValue": 12.5},
 }
@@ -63,7 +64,7 @@ PRESETS = [
         {
             "topic": {"groupId": "G", "edgeNodeId": "N", "deviceId": "P1"},
             "payload": {
-                "timestamp": START,
+                "timestamp": START_MS,
                 "metrics": [{"name": "Flow", "timestamp": TIME, "value": 12.5}, {"name": "Run"}],
             },
         },

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from support.sources import MIDNIGHT, START, Sources, lines
+from support.inputs import START_MS, lines
+from support.sources import MIDNIGHT, Sources
 from support.tasks import MODEL
 
 EVENTS = [
-    {"EventType": "LimitAlarm", "SourceName": "North/P1", "Time": START, "Severity": 700, "Limit": 5},
+    {"EventType": "LimitAlarm", "SourceName": "North/P1", "Time": START_MS, "Severity": 700, "Limit": 5},
     {"EventType": "Trip", "SourceName": "North/P2", "Time": "2026-01-01 01:00", "Severity": 900},
-    {"EventType": "Trip", "SourceName": "Northeast/P1", "Time": START, "Severity": 1},
+    {"EventType": "Trip", "SourceName": "Northeast/P1", "Time": START_MS, "Severity": 1},
 ]
 FAULTS = """asset,fault,start_time,end_time,cause,probability
 North/P1,Cavitation,2026-01-02,,Low inlet,0.7
@@ -27,7 +28,7 @@ def sources(tagloom):
 
 
 def of_model(sources, **source):
-    rows = sources.read(source, task={"assets": sources.write("assets.json", json.dumps(MODEL))}, status=0).rows
+    rows = sources.read(source, task={"assets": sources.file("assets.json", json.dumps(MODEL))}, status=0).rows
     return [tuple(row.values()) for row in rows], list(rows[0])
 
 
@@ -53,7 +54,7 @@ def test_tags(sources):
         ("P1.MODE",),
         ("P1.PT",),
     ]
-    content = "tag,time,value\n" + "".join(f"{tag},{START},1\n" for tag in ("P1.B", "P10.A", "P1.A", "P1.B"))
+    content = "tag,time,value\n" + "".join(f"{tag},{START_MS},1\n" for tag in ("P1.B", "P10.A", "P1.A", "P1.B"))
     assert sources.records("r.csv", content, read="tags", points="p1").rows == [
         {"PointName": "P1.A"},
         {"PointName": "P1.B"},

@@ -5,7 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from support.sources import MIDNIGHT, START, Sources, lines
+from support.inputs import START_MS, lines
+from support.sources import MIDNIGHT, Sources
 
 BERLIN = {"timezone": "Europe/Berlin"}
 
@@ -34,14 +35,14 @@ def test_spellings_of_one_instant(sources):
             "2026/01/01 0:00",
         ),
         *("01-Jan-26 00:00:00", "1/1/2026 12:00:00 AM", "01.01.2026 00:00", " 1767225600 "),
-        *(START // 1000, START, START * 1000, START * 1000_000, float(START), "1.767225600000E+12"),
+        *(START_MS // 1000, START_MS, START_MS * 1000, START_MS * 1000_000, float(START_MS), "1.767225600000E+12"),
     ]
     assert times_of(with_times(sources, midnight)) == [MIDNIGHT] * len(midnight)
     fractions = [
         1767225600.000001,
         "1767225600,0000019",
         "1767225600000.001",
-        START * 1000_000 + 1999,
+        START_MS * 1000_000 + 1999,
         "2026-01-01T00:00:00.0000019Z",
     ]
     assert times_of(with_times(sources, fractions)) == ["2026-01-01T00:00:00.000001Z"] * len(fractions)
@@ -120,7 +121,7 @@ def test_a_repeated_hour_follows_the_order_of_the_file(sources, minutes, order):
 def test_qualities(sources, codes, meanings):
     given = [(meaning, quality) for meaning, qualities in meanings.items() for quality in qualities]
     content = lines(
-        *({"tag": f"T{i}", "time": START, "value": meaning, "quality": q} for i, (meaning, q) in enumerate(given))
+        *({"tag": f"T{i}", "time": START_MS, "value": meaning, "quality": q} for i, (meaning, q) in enumerate(given))
     )
     readings = sources.raw("r.jsonl", content, **({"quality_codes": codes} if codes else {})).readings
     assert len(readings) == len(given)
@@ -128,6 +129,8 @@ def test_qualities(sources, codes, meanings):
 
 
 def test_an_unknown_quality_is_rejected(sources):
-    outcome = sources.raw("r.csv", f"tag,time,value,quality\nA,{START},1,0\nB,{START},1,fine\nC,{START},1,good\n")
+    outcome = sources.raw(
+        "r.csv", f"tag,time,value,quality\nA,{START_MS},1,0\nB,{START_MS},1,fine\nC,{START_MS},1,good\n"
+    )
     assert outcome.reasons == [("r.csv:2", "bad_quality"), ("r.csv:3", "bad_quality")]
     assert "quality_codes" in outcome.rejects[0]["message"]

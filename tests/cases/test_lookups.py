@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.tasks import Tasks, columns
+from support.inputs import columns
+from support.tasks import Tasks
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def test_a_reject_names_the_match_the_time_and_which_of_the_rows(tasks):
     step = lookup(tasks, "Pump,n\nP1,1\nP1,x\nP2,2\n", keys={"Pump": "[pump.name]"})
     task = tasks.on_pumps(steps=[step], mapping=columns(n={"value": "[n]", "type": "int64"}))
     assert [row["n"] for row in tasks.rows(task, status=3)] == [1, 2, 1, 2]
-    assert [reject["place"] for reject in tasks.rejects()] == [f"North/P1 at 2026-01-01T00:0{m}:00Z #2" for m in (0, 1)]
+    assert [reject["place"] for reject in tasks.rejects] == [f"North/P1 at 2026-01-01T00:0{m}:00Z #2" for m in (0, 1)]
 
 
 POINTS = "k,out,dataType\na,x,array<number>\nb,x,array<number>\nc,x,array<string>\nd,y,boolean\ne,z,number\nf,z,wrong\n"
@@ -107,7 +108,7 @@ def test_collect_takes_a_whole_csv_file_and_rejects_what_does_not_convert(tasks)
     step = lookup(tasks, POINTS, keys=["k"], results=["out"], collect="v")
     text = "k,v\n" + "".join(f"a,{i}\n" for i in range(5000)) + "a,many\nf,1\n"
     assert tasks.rows(tasks.on_records(text, steps=[step]), status=3) == [{"out": "x", "v": list(range(5000))}]
-    assert [reject["reason"] for reject in tasks.rejects()] == ["bad_conversion", "bad_data_type"]
+    assert [reject["reason"] for reject in tasks.rejects] == ["bad_conversion", "bad_data_type"]
 
 
 def test_after_a_pattern_collect_converts_and_keeps_the_key(tasks):
@@ -119,7 +120,7 @@ def test_after_a_pattern_collect_converts_and_keeps_the_key(tasks):
     mapping = columns(time="[time]", pump="[pump.name]", use="[Use]", p="[p]")
     task = tasks.on_pumps([("P1.PT", 0, 1.0), ("P2.PT", 0, 2.5), ("P1.PT", 60, 7.0)], steps=steps, mapping=mapping)
     assert [repr(row["p"]) for row in tasks.rows(task, status=3)] == ["'1'", "True", "2.5", "'7'"]
-    assert [reject["place"] for reject in tasks.rejects()] == ["North/P1 at 2026-01-01T00:01:00Z #2"]
+    assert [reject["place"] for reject in tasks.rejects] == ["North/P1 at 2026-01-01T00:01:00Z #2"]
     assert tasks.check(task)["key"] == ["time", "pump", "use"]
 
 

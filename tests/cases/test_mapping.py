@@ -4,8 +4,9 @@ import copy
 
 import pytest
 
+from support.inputs import columns
 from support.rows import assert_rows_equal
-from support.tasks import MODEL, PATTERN, Tasks, columns
+from support.tasks import MODEL, PATTERN, Tasks
 
 TIME = "[scope.gmttime]"
 RATED = PATTERN | {"rated": {"of": "pump", "attribute": "Rated"}}
@@ -84,7 +85,7 @@ def test_a_row_that_breaks_a_rule_is_rejected_alone_and_once(tasks):
         {"k": 1, "n": 1, "v": 1},
         {"k": 5, "n": None, "v": "x"},
     ]
-    reasons = {reject["place"].rsplit(":")[-1]: reject["reason"] for reject in tasks.rejects()}
+    reasons = {reject["place"].rsplit(":")[-1]: reject["reason"] for reject in tasks.rejects}
     assert reasons == {"2": "null_key", "3": "bad_conversion", "4": "null_value"}
 
 
@@ -127,7 +128,7 @@ def test_target_names(tasks, naming, files):
 def test_a_record_with_no_target_is_rejected(tasks):
     task = tasks.on_records([{"site": "a"}, {"other": 1}], mapping={"name": "[site]"})
     assert tasks.rows(task, status=3) == [{"site": "a"}]
-    assert tasks.rejects()[0]["reason"] == "no_target"
+    assert tasks.rejects[0]["reason"] == "no_target"
 
 
 @pytest.mark.parametrize(

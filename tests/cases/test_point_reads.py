@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from support.inputs import write_readings
 from support.rows import assert_rows_equal, parse_jsonl
-from support.series import write_readings
 
 READINGS = [
     ("North.P2.Flow", 0, 1),

@@ -5,8 +5,9 @@ from datetime import datetime
 
 import pytest
 
+from support.inputs import START_SECONDS, write_readings
 from support.rows import assert_rows_equal, parse_jsonl
-from support.series import START, run_rows, write_readings, write_task
+from support.series import run_rows, write_task
 
 DAY = 86400
 A = {"a": {}}
@@ -24,8 +25,12 @@ def test_on_gives_a_row_at_each_distinct_time_of_the_named_slots(tagloom):
 def test_previous_holds_until_stale_and_a_window_keeps_earlier_readings(tagloom):
     readings = [("a", 1, 5, "uncertain"), ("b", 40, 0)]
     task = readings, {"a": {"stale_after": "19s"}, "b": {}}, {"every": "10s"}, [*VALUE, "[a.utcsec]"]
-    held = [(10, 5, "uncertain", START + 1), (20, 5, "uncertain", START + 1)]
-    assert run_rows(tagloom, *task) == [*held, (30, None, "bad", START + 1), (40, None, "bad", START + 1)]
+    held = [(10, 5, "uncertain", START_SECONDS + 1), (20, 5, "uncertain", START_SECONDS + 1)]
+    assert run_rows(tagloom, *task) == [
+        *held,
+        (30, None, "bad", START_SECONDS + 1),
+        (40, None, "bad", START_SECONDS + 1),
+    ]
     assert (
         run_rows(tagloom, *task, words=["--from", "2026-01-01T00:00:20Z", "--to", "2026-01-01T00:00:30Z"]) == held[1:]
     )
@@ -135,7 +140,7 @@ def test_a_counter_above_2_to_the_53_stays_exact(tagloom):
 
 
 def test_the_day_that_berlin_leaves_summer_time_has_25_hours(tagloom):
-    midnight = datetime.fromisoformat("2026-10-25T00:00:00+02:00").timestamp() - START
+    midnight = datetime.fromisoformat("2026-10-25T00:00:00+02:00").timestamp() - START_SECONDS
     readings = [("a", midnight + hour * 3600, 1) for hour in range(27)]
     day = {"timezone": "Europe/Berlin", "words": ["--from", "2026-10-25", "--to", "2026-10-26"]}
     hours = [row[1] for row in run_rows(tagloom, readings, A, {"every": "1h"}, ["[scope.lcltime]"], **day)]
@@ -154,7 +159,11 @@ def test_pages_number_their_rows_whatever_the_window(tagloom):
     task = [("a", second, 0) for second in (1, 2, 3, 11, 12)], A, {"page": "10s"}
     columns = ["[scope.index]", "[scope.page]", "[scope.firstutc]", "[scope.lastutc]"]
     rows = run_rows(tagloom, *task, columns, words=["--from", "2026-01-01T00:00:03Z"])
-    assert [row[:3] for row in rows] == [(3, 2, START / 10), (11, 0, START / 10 + 1), (12, 1, START / 10 + 1)]
+    assert [row[:3] for row in rows] == [
+        (3, 2, START_SECONDS / 10),
+        (11, 0, START_SECONDS / 10 + 1),
+        (12, 1, START_SECONDS / 10 + 1),
+    ]
     assert rows[0][3:] == ("2026-01-01T00:00:00Z", "2026-01-01T00:00:10Z")
 
 

@@ -12,9 +12,10 @@ import sys
 import pytest
 
 from support.basics import ROOT, wait_for
+from support.inputs import START_SECONDS
 from support.program import PROGRAM
 from support.rows import assert_rows_equal, parse_jsonl
-from support.series import START, write_task
+from support.series import write_task
 
 CASES = ["plant-aggregated", "plant-on-change", "plant-sampled", "rooms", *(f"lookup-{n}" for n in range(1, 6))]
 
@@ -113,11 +114,11 @@ def write_plant(folder, kind, pumps, seconds):
     lines = []
     for pump in range(pumps):
         for second in range(seconds):
-            time = int(START + second) * 1000 + chance.randrange(2) * 250
+            time = (START_SECONDS + second) * 1000 + chance.randrange(2) * 250
             lines += [f"P{pump}.flow,{time},{chance.randrange(999)}\n" for _ in range(1 + (second % 50 == 0))]
             if second % (7 if pump else 400) == 0:
                 lines.append(f"P{pump}.state,{time},{chance.choice(['RUN', 'STOP']) if pump > 1 else 'RUN'}\n")
-        lines += [f"P{pump}.flow,never,1\n", f"P{pump}.flow,{int(START) * 1000 + 7},I/O Timeout\n"]
+        lines += [f"P{pump}.flow,never,1\n", f"P{pump}.flow,{START_SECONDS * 1000 + 7},I/O Timeout\n"]
     chance.shuffle(lines)
     (folder / "readings.csv").write_text("tag,time,value\n" + "".join(lines))
     attributes = {
@@ -194,7 +195,7 @@ def test_many_times_the_budget_runs_under_a_cap_on_memory(tagloom):
     task["source"] = {"file": "wide.csv", "fields": {"wide": True}}
     (tagloom.folder / "task.json").write_text(json.dumps(task))
     seconds = random.Random(1).sample(range(144000), 144000)
-    lines = (f"{int(START) + second}{',1' * 100}\n" for second in seconds)
+    lines = (f"{START_SECONDS + second}{',1' * 100}\n" for second in seconds)
     (tagloom.folder / "wide.csv").write_text(",".join(["time", *slots]) + "\n" + "".join(lines))
 
     def cap():

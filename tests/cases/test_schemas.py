@@ -7,7 +7,8 @@ import pytest
 from jsonschema import Draft7Validator
 
 from support.basics import ROOT
-from support.tasks import MODEL, PATTERN, Tasks, columns
+from support.inputs import columns
+from support.tasks import MODEL, PATTERN, Tasks
 
 SCHEMAS = {
     name: json.loads((ROOT / f"schemas/{name}.schema.json").read_text()) for name in ("task", "assets", "config")

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.inputs import columns
 from support.rows import assert_rows_equal
-from support.tasks import PATTERN, Tasks, columns
+from support.tasks import PATTERN, Tasks
 
 WITH_MODE = PATTERN | {"mode": {"of": "pump", "attribute": "Mode"}}
 
@@ -128,7 +129,7 @@ def test_a_row_that_waited_for_the_sample_is_rejected_with_its_own_line(tasks):
     mapping = columns(n={"value": "[c.2]", "type": "int64"})
     task = tasks.on_records("c,d\na-1,\nb-x,\n", steps=[{"split_column": "c", "delimiter": "-"}], mapping=mapping)
     assert tasks.rows(task, status=3) == [{"n": 1}]
-    [reject] = tasks.rejects()
+    [reject] = tasks.rejects
     assert reject["place"].endswith("records.csv:3") and "b-x" in reject["original"]
 
 
@@ -148,7 +149,7 @@ def test_parse_json(tasks, settings, expected):
 def test_parse_json_rejects_bad_text_alone_and_asks_each_record_whether_a_name_is_taken(tasks):
     records = [{"j": "{oops"}, {"j": '{"id": 2}'}, {"j": None, "id": 1}, {"j": "[1]"}]
     assert tasks.rows(tasks.on_records(records, steps=[{"parse_json": "j"}]), status=3) == [{"id": 2}, {"id": 1}]
-    assert [reject["reason"] for reject in tasks.rejects()] == ["bad_json", "bad_json"]
+    assert [reject["reason"] for reject in tasks.rejects] == ["bad_json", "bad_json"]
 
 
 def test_parse_gps(tasks):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from support.basics import ROOT
-from support.tasks import PATTERN, START, Tasks
+from support.inputs import START_MS
+from support.tasks import PATTERN, Tasks
 
 TABLE = {"endpoint": "postgres"}
 
@@ -102,12 +103,12 @@ def test_compression_restarts_each_page_whatever_the_window(tasks, postgres, win
     )
     tasks.tagloom("run", task, *window, status=0)
     rows = postgres.query("select time from archive order by time")
-    assert [row["time"].timestamp() - START / 1000 for row in rows] == seconds
+    assert [row["time"].timestamp() - START_MS / 1000 for row in rows] == seconds
 
 
 def test_records_are_compressed_in_any_order(tasks, postgres):
     task = tasks.on_records(
-        [{"t": START + second * 1000, "v": second} for second in (2, 0, 3, 1)],
+        [{"t": START_MS + second * 1000, "v": second} for second in (2, 0, 3, 1)],
         mapping={"write_back": [{"value": "[v]", "to": "slim", "time": "[t]"}]},
         output=TABLE | {"mode": "insert_compressed", "deviation": 0.01},
     )

@@ -12,12 +12,13 @@ import fastavro
 import pytest
 from confluent_kafka import Producer
 
+from support.inputs import START_MS
 from support.registry import Registry
-from support.sources import MIDNIGHT, START, Sources
+from support.sources import MIDNIGHT, Sources
 
 
 def reading(tag, value=1):
-    return {"tag": tag, "time": START, "value": value}
+    return {"tag": tag, "time": START_MS, "value": value}
 
 
 def schema(*symbols, **more):
@@ -82,7 +83,10 @@ def test_the_key_and_the_time_of_a_record(sources, kafka):
     topic = kafka.create(config={"retention.ms": "-1"})
     late = int(time.time() * 1000)
     kafka.produce(
-        topic, [{"timestamp_ms": at, "value": 12.5} for at in (START, late)], key="umh.v1.p1.flow", timestamp=START
+        topic,
+        [{"timestamp_ms": at, "value": 12.5} for at in (START_MS, late)],
+        key="umh.v1.p1.flow",
+        timestamp=START_MS,
     )
     outcome = sources.read({"topic": topic, "read": "raw", "preset": "umh"})
     assert (outcome.readings, outcome.reasons) == (
@@ -100,7 +104,7 @@ def test_the_key_and_the_time_of_a_record(sources, kafka):
 
 def test_csv_messages(sources, kafka):
     topic = kafka.create()
-    kafka.produce(topic, [f"A;{START};1,5\nB;{START};2"])
+    kafka.produce(topic, [f"A;{START_MS};1,5\nB;{START_MS};2"])
     source = {"topic": topic, "read": "raw", "format": "csv", "columns": ["tag", "time", "value"]}
     assert [value for _, _, value, _ in sources.read(source, status=0).readings] == [1.5, 2]
 
@@ -110,7 +114,7 @@ def test_avro_through_a_registry_whose_outage_is_no_bad_data(sources, kafka):
     with Registry() as registry:
         messages = [registry.encode(registry.register(f"{topic}-value", writer), record) for writer, record in EVOLVED]
         kafka.produce(topic, [b"\0\0\0\0\x63\x02", messages[0][:-3], *messages])
-        config = ["--config", sources.write("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))]
+        config = ["--config", sources.file("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))]
         source = {"topic": topic, "read": "raw", "format": "avro", "registry": "schemas"}
         outcome = sources.read(source, *config)
         assert (outcome.readings, outcome.reasons) == (
@@ -166,7 +170,7 @@ def test_avro_whose_schema_is_named_in_a_header(sources, kafka):
     topic = kafka.create()
     with GuidRegistry() as registry:
         produce_with_headers(kafka, topic, registry)
-        config = ["--config", sources.write("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))]
+        config = ["--config", sources.file("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))]
         outcome = sources.read({"topic": topic, "read": "raw", "format": "avro", "registry": "schemas"}, *config)
     assert outcome.readings == [*EVOLVED_READINGS, ("C", MIDNIGHT, 1, "good")]
     assert outcome.reasons == [(f"{topic}/0@{n}", "bad_avro") for n in (2, 3)]
@@ -186,23 +190,23 @@ def test_workers_read_the_schema_from_a_header(sources, kafka, cluster, has_patt
         task["mapping"]["document"]["time"] = "[scope.gmttime]"
     with GuidRegistry() as registry:
         produce_with_headers(kafka, topic, registry)
-        sources.write("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))
+        sources.file("config.json", json.dumps({"endpoints": {"schemas": registry.endpoint}}))
         cluster.env |= {"TAGLOOM_CONFIG": str(sources.folder / "config.json")}
         cluster.start(workers=1)
-        cluster.run("apply", sources.folder / sources.write("task.json", json.dumps(task)))
+        cluster.run("apply", sources.folder / sources.file("task.json", json.dumps(task)))
         cluster.wait("headers")
     assert [row["v"] for row in kafka.rows(target)] == ([1.5] if has_pattern else [1.5, 2, 1])
 
 
 def test_publish(sources, kafka):
     topic = kafka.name()
-    sources.write("a.csv", f"tag;time;value;quality\nA;{START};1,5;uncertain\nB;{START}001;on;\nC;never;1;\n")
+    sources.file("a.csv", f"tag;time;value;quality\nA;{START_MS};1,5;uncertain\nB;{START_MS}001;on;\nC;never;1;\n")
     sources.tagloom("publish", "a.csv", "missing.csv", "--topic", topic, status=2)
     assert topic not in kafka.topics()
     assert "a.csv:4" in sources.tagloom("publish", "a.csv", "--topic", topic, status=3).stderr
-    sources.write("b.csv", f"time,D\n{START},007\n")
+    sources.file("b.csv", f"time,D\n{START_MS},007\n")
     task = {"source": {"topic": topic, "fields": {"wide": True}}, "pattern": {"d": {"tag": "D", "datatype": "string"}}}
-    sources.write("wide.json", json.dumps(task | {"mapping": {"document": {"d": "[d]"}}}))
+    sources.file("wide.json", json.dumps(task | {"mapping": {"document": {"d": "[d]"}}}))
     sources.tagloom("publish", "b.csv", "--topic", topic, "--task", "wide.json", status=0)
     assert kafka.last_per_key(topic) == {
         b"A": reading("A", 1.5) | {"quality": "uncertain"},
@@ -244,7 +248,7 @@ def test_a_query_loses_no_digit_and_no_column(sources, postgres):
 
 def test_fetches_follow_batch_size_and_batch_delay(sources, postgres):
     # Each row's value is the time at which its fetch began.
-    query = f"""select 'T' || n as tag, {START} as time, extract(epoch from statement_timestamp()) as value
+    query = f"""select 'T' || n as tag, {START_MS} as time, extract(epoch from statement_timestamp()) as value
         from generate_series(1, 10) n"""
     rows = sources.read({"query": query, "read": "current", "batch_size": 4, "batch_delay": "100ms"}, status=0).rows
     fetches = sorted(Counter(row["Value"] for row in rows).items())
@@ -260,7 +264,7 @@ def test_a_fetch_that_outlasts_timeout_fails_the_run(sources, postgres):
 
 def test_the_archive_reads_back_as_readings(sources, postgres):
     values = {"N": ("double", 1.5), "S": ("string", "007"), "B": ("int64", 2**53 + 1), "X": ("double", None)}
-    sources.write("r.json", json.dumps([reading(tag, value) for tag, (_, value) in values.items()]))
+    sources.file("r.json", json.dumps([reading(tag, value) for tag, (_, value) in values.items()]))
     task = {
         "pattern": {tag: {"tag": tag, "datatype": kind} for tag, (kind, _) in values.items()},
         "mapping": {"write_back": [{"value": f"[{tag}]", "to": f"Copy.{tag}"} for tag in values]},

@@ -1,8 +1,4 @@
-"""Services that go away, many tasks, and random faults: each costs time and nothing else.
-
-The broker is stopped and never killed. A cluster of one broker that is killed in mid-commit can lose that transaction's
-markers, which no client can mend: see the limits in docs/guarantees.md.
-"""
+"""Services that go away, many tasks, and random faults: each costs time and nothing else."""
 
 import json
 import random
@@ -16,7 +12,9 @@ import pytest
 from confluent_kafka import Producer
 
 from support.basics import in_background, wait_for
+from support.inputs import lines
 from support.meters import Meters
+from support.services import Services
 from support.station import HOUR, OUTPUTS, SECOND
 
 
@@ -65,11 +63,14 @@ class Faults:
         else:
             self.cluster.add_worker()
 
+    def restart(self, service):
+        self.random.choice([self.services.kill, self.services.stop])(service).start(service)
+
     def restart_postgres(self):
-        self.random.choice([self.services.kill, self.services.stop])("postgres").start("postgres")
+        self.restart("postgres")
 
     def restart_kafka(self):
-        self.services.restart("kafka")
+        self.restart("kafka")
 
     def thaw(self):
         for thaw in self.thaws:
@@ -104,6 +105,40 @@ def test_kafka_and_postgres_restart_under_load(own_services, cluster, station):
         own_services.start("postgres")
         own_services.restart("kafka")
         await_more_rows(station)
+    station.assert_right(*OUTPUTS)
+    assert_no_row_twice(station)
+
+
+@pytest.fixture
+def other_brokers(unstarted_services):
+    """Two more brokers, in a cluster that keeps three copies of everything. Ask for it before `own_services`."""
+    replicated = ["default.replication.factor=3", "offsets.topic.replication.factor=3", "min.insync.replicas=2"]
+    replicated += ["transaction.state.log.replication.factor=3", "transaction.state.log.min.isr=2"]
+    replicated += ["broker.session.timeout.ms=4000", "broker.heartbeat.interval.ms=500"]
+    (unstarted_services.folder / "kafka.properties").write_text(lines(*replicated))
+    controller = (unstarted_services.start().folder / "kafka/controller.port").read_text().strip()
+    others = [Services(), Services()]
+    try:
+        for number, other in enumerate(others, 2):
+            role = ["process.roles=broker", f"node.id={number}", "listeners=PLAINTEXT://127.0.0.1:@PORT@"]
+            voter = f"controller.quorum.voters=1@127.0.0.1:{controller}"
+            (other.folder / "kafka.properties").write_text(lines(*replicated, *role, voter))
+            other.start("kafka")
+        yield others
+    finally:
+        for other in others:
+            other.remove()
+
+
+def test_internal_topics_are_replicated_and_outlive_a_broker(other_brokers, own_services, cluster, station):
+    cluster.start()
+    station.apply(*OUTPUTS, rows={"every": "5s"})
+    with flowing(station, 5 * SECOND):
+        await_more_rows(station)
+        internal = [topic for name, topic in station.kafka.topics().items() if name.startswith(cluster.name)]
+        assert {len(partition.replicas) for topic in internal for partition in topic.partitions.values()} == {3}
+        other_brokers[0].kill()
+        time.sleep(2)
     station.assert_right(*OUTPUTS)
     assert_no_row_twice(station)
 

@@ -8,12 +8,13 @@ import time
 import pytest
 
 from support.basics import wait_for
+from support.inputs import START_MS
 from support.lakes import Databricks, Snowflake
 from support.outputs import files_in, numbered, numbers, visible, write_config, write_task
 from support.registry import Registry
 from support.servers import apicurio, seaweedfs
 
-START, PUMPS = 1767225600000, 6
+PUMPS = 6
 
 
 def apply(cluster, kafka, folder, endpoints, workers=2, settings=None, **output):
@@ -39,7 +40,7 @@ def apply(cluster, kafka, folder, endpoints, workers=2, settings=None, **output)
 
 
 def publish(kafka, topic, span):
-    kafka.produce(topic, [{"tag": f"P{n % PUMPS}", "time": START + n * 1000, "value": n} for n in span])
+    kafka.produce(topic, [{"tag": f"P{n % PUMPS}", "time": START_MS + n * 1000, "value": n} for n in span])
 
 
 @pytest.fixture(scope="module")

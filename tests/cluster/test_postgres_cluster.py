@@ -6,8 +6,9 @@ import signal
 import pytest
 
 from support.basics import wait_for
+from support.inputs import at
 from support.pgbouncer import pgbouncer
-from support.pumps import FLOW, PUMP, TIME, at, flows, reading, write_task
+from support.pumps import FLOW, PUMP, TIME, flows, reading, write_task
 
 PUMPS = [f"P{number}" for number in range(8)]
 TASKS = {mode: {"mode": mode, "table": mode} for mode in ("replace", "insert", "keep_existing")}

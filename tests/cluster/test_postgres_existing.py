@@ -7,7 +7,8 @@ import psycopg
 import pytest
 
 from support.basics import unique, wait_for
-from support.pumps import FLOW, PUMP, TIME, at, flows, run_on, write_readings, write_task
+from support.inputs import at
+from support.pumps import FLOW, PUMP, TIME, flows, run_on, write_readings, write_task
 
 KEYED = "create table flows (time timestamptz, pump text, flow {}, primary key (pump, time))"
 

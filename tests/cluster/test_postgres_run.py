@@ -8,8 +8,9 @@ from functools import partial
 import pytest
 
 from support.basics import wait_for
+from support.inputs import at, lines, output_to, write
 from support.pgbouncer import pgbouncer
-from support.pumps import FLOW, PUMP, TIME, at, flows, run_on, write_readings, write_task
+from support.pumps import FLOW, PUMP, TIME, flows, run_on, write_readings, write_task
 
 FIRST = [("P1", 0, 1), ("P1", 1, 2), ("P1", 2, 3), ("P2", 0, 4)]
 SECOND = [("P1", 0, 10), ("P1", 2, 30), ("P2", 3, 50)]
@@ -26,10 +27,9 @@ def run(tagloom, postgres):
 
 
 def write_records_task(folder, records, columns, mode=None):
-    (folder / "records.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-    task = {"name": "things", "source": {"file": "records.jsonl"}, "output": {"endpoint": "postgres"}}
-    task["output"] |= {"mode": mode} if mode else {}
-    (folder / "task.json").write_text(json.dumps(task | ({"mapping": {"columns": columns}} if columns else {})))
+    write(folder / "records.jsonl", lines(*records))
+    task = {"name": "things", "source": {"file": "records.jsonl"}, "output": output_to("postgres", mode)}
+    write(folder / "task.json", task | ({"mapping": {"columns": columns}} if columns else {}))
 
 
 def test_a_new_table_has_the_time_first_in_its_key(run, tmp_path, postgres):

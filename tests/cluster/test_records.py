@@ -9,8 +9,9 @@ from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from support.basics import wait_for
+from support.inputs import START_MS, columns
 from support.rows import assert_rows_equal, parse_jsonl
-from support.tasks import START, Tasks, columns
+from support.tasks import Tasks
 
 NUMBERS = columns(n={"value": "[n]", "type": "int64"})
 
@@ -118,7 +119,7 @@ def test_alarms(cluster, kafka, postgres):
     cluster.start(workers=1)
     topic = kafka.create()
     events = [
-        {"EventType": "LimitAlarm", "SourceName": name, "Time": START, "Severity": 700} for name in ("N/P1", "S/P2")
+        {"EventType": "LimitAlarm", "SourceName": name, "Time": START_MS, "Severity": 700} for name in ("N/P1", "S/P2")
     ]
     kafka.produce(topic, events)
     source = {"read": "alarms", "points": "N", "qualify_columns": False}
@@ -130,7 +131,7 @@ def test_alarms(cluster, kafka, postgres):
 def test_keyed_rows_are_written_only_where_their_order_is_settled(cluster, kafka, postgres):
     cluster.start(workers=1)
     topic = kafka.create(partitions=3)
-    readings = [{"tag": tag, "time": START, "value": value} for value in (1, 2) for tag in "abcd"]
+    readings = [{"tag": tag, "time": START_MS, "value": value} for value in (1, 2) for tag in "abcd"]
     kafka.produce(topic, readings, key=lambda reading: reading["tag"])
     apply(cluster, "raw", topic, source={"read": "raw", "value_type": "double"})
     cluster.wait("raw")
@@ -280,7 +281,7 @@ def test_a_raw_read_that_is_taken_ends_as_a_run_unless_it_asks_for_every_reading
     cluster.start(workers=1)
     topic = kafka.create()
     readings = [("a", 2, 1), ("a", 1, 2), ("b", 1, 3), ("a", 2, 4), ("b", 1, "off"), ("A", 1, 5), ("c", 1, 6)]
-    kafka.produce(topic, [{"tag": tag, "time": START + time, "value": value} for tag, time, value in readings])
+    kafka.produce(topic, [{"tag": tag, "time": START_MS + time, "value": value} for tag, time, value in readings])
     doubled = [{"filter": "[PointName] != 'c'"}, {"add_column": "y", "expression": "[Value] * 2"}]
     alike = {
         "whole": {},

@@ -3,17 +3,18 @@
 import json
 
 from support.basics import unique
+from support.inputs import lines, write
 from support.series import write_task
 
 
 def test_columns_that_appear_late_in_the_records_are_all_written(tagloom, postgres):
     records = [{"a": i, "pad": "x" * 200} for i in range(12000)] + [{"a": 0.5, "late": True}]
-    (tagloom.folder / "in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    write(tagloom.folder / "in.jsonl", lines(*records))
     name = unique("late")
     task = {"name": name, "source": {"file": "in.jsonl"}, "output": {"endpoint": "postgres"}}
     (tagloom.folder / "task.json").write_text(json.dumps(task))
-    lines = tagloom("run", "task.json", "--output", "-", "--format", "csv", status=0).stdout.splitlines()
-    assert (lines[0], lines[-1], len(lines)) == ("a,pad,late", "0.5,,true", 12002)
+    printed = tagloom("run", "task.json", "--output", "-", "--format", "csv", status=0).stdout.splitlines()
+    assert (printed[0], printed[-1], len(printed)) == ("a,pad,late", "0.5,,true", 12002)
     tagloom("run", "task.json", status=0)
     assert postgres.value(f"select a from {name} where late") == 0.5
     assert postgres.value(f"select count(*) from {name}") == 12001

@@ -7,8 +7,9 @@ import time
 import pytest
 
 from support.basics import unique, wait_for
+from support.inputs import write_readings
 from support.outputs import write_config
-from support.series import write_readings, write_task
+from support.series import write_task
 
 DAY = 86400
 YEARLY = {"cron": "0 0 29 2 *"}

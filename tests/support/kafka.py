@@ -27,7 +27,7 @@ class Kafka:
     def create(self, stem="topic", partitions=1, config=None, name=None):
         """Creates a topic, with a unique name unless `name` is given, and returns the name once it is served."""
         name = name or self.name(stem)
-        self.admin.create_topics([NewTopic(name, partitions, 1, config=config or {})])[name].result(60)
+        self.admin.create_topics([NewTopic(name, partitions, -1, config=config or {})])[name].result(60)
         wait_for(lambda: name in self.topics(), f"topic {name}")
         self.ends(name)
         return name

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from confluent_kafka import Producer
 
 from support.basics import in_background, wait_for
+from support.inputs import columns, output_to, write
 
 
 class Meters:
@@ -22,25 +23,22 @@ class Meters:
         self.clock = 0
         elements = [{"path": f"M{number}", "template": "Meter"} for number in range(count)]
         model = {"templates": {"Meter": {"attributes": {"Flow": {"tag": "{name}.Flow"}}}}, "elements": elements}
-        (folder / "meters.json").write_text(json.dumps(model))
+        write(folder / "meters.json", model)
 
     def write_task(self, name, endpoint, mode=None, **settings):
         target = self.kafka.name("rows") if endpoint == "kafka" else name
         self.targets[name] = (endpoint, target)
-        columns = {"at": "[scope.utcmsec]", "meter": "[e1.name]", "flow": "[a1]"}
         task = {
             "name": name,
             "assets": "meters.json",
             "source": {"topic": self.topic},
             "pattern": {"e1": {"template": "Meter"}, "a1": {"of": "e1", "attribute": "Flow"}},
-            "mapping": {"name": target, "columns": [{"name": key, "value": value} for key, value in columns.items()]},
-            "output": {"endpoint": endpoint} | ({"mode": mode} if mode else {}),
+            "mapping": {"name": target} | columns(at="[scope.utcmsec]", meter="[e1.name]", flow="[a1]"),
+            "output": output_to(endpoint, mode),
             "lateness": "100ms",
             "idle_after": "500ms",
         }
-        path = self.folder / f"{name}.json"
-        path.write_text(json.dumps(task | settings))
-        return path
+        return write(self.folder / f"{name}.json", task | settings)
 
     def apply(self, name, endpoint, mode=None, **settings):
         self.cluster.run("apply", self.write_task(name, endpoint, mode, **settings))

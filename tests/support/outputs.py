@@ -7,6 +7,8 @@ import json
 import fastavro
 import pyarrow.parquet
 
+from support.inputs import lines, write
+
 FORMATS = ["csv", "json", "jsonl", "avro", "parquet"]
 NUMBERED = {"n": "int64", "unit": "string"}
 
@@ -41,16 +43,15 @@ def numbered(span, units=1):
 
 def write_config(folder, endpoints):
     """Returns the environment that names it."""
-    (folder / "config.json").write_text(json.dumps({"endpoints": endpoints}))
-    return {"TAGLOOM_CONFIG": folder / "config.json"}
+    return {"TAGLOOM_CONFIG": write(folder / "config.json", {"endpoints": endpoints})}
 
 
 def write_task(folder, records, types=NUMBERED, name="rows", **output):
     """A task that copies records. With no types it has no columns, so that the records decide them."""
-    (folder / "records.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    write(folder / "records.jsonl", lines(*records))
     mapping = {"name": name}
     if types:
         mapping["columns"] = [{"name": key, "value": f"[{key}]", "type": kind} for key, kind in types.items()]
     task = {"name": "copy", "source": {"file": "records.jsonl"}, "mapping": mapping, "output": output}
-    (folder / "task.json").write_text(json.dumps(task))
+    write(folder / "task.json", task)
     return "task.json"

@@ -1,4 +1,4 @@
-"""Compares rows."""
+"""Reads and compares rows."""
 
 import json
 import math
@@ -7,6 +7,14 @@ from datetime import datetime
 
 def parse_jsonl(text):
     return [json.loads(line) for line in text.split("\n") if line]
+
+
+def run_task(tagloom, task, *words, **options):
+    """The finished process, and the rejects that it wrote."""
+    rejects = tagloom.folder / "rejects.jsonl"
+    rejects.unlink(missing_ok=True)
+    done = tagloom("run", task, "--rejects", rejects.name, *words, **options)
+    return done, parse_jsonl(rejects.read_text()) if rejects.exists() else []
 
 
 def same(actual, expected):

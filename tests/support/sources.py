@@ -1,12 +1,11 @@
 """Reads input through a task that does nothing else, and gives back what came out."""
 
-import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from support.rows import parse_jsonl
+from support.rows import parse_jsonl, run_task
+from support.tasks import Tasks
 
-START = 1767225600000
 MIDNIGHT = "2026-01-01T00:00:00Z"
 
 
@@ -28,33 +27,13 @@ class Outcome:
         return sorted((reject["place"], reject["reason"]) for reject in self.rejects)
 
 
-def lines(*values):
-    return "".join((value if isinstance(value, str) else json.dumps(value)) + "\n" for value in values)
-
-
-class Sources:
-    def __init__(self, tagloom):
-        self.tagloom = tagloom
-        self.folder = tagloom.folder
-
-    def write(self, name, content):
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return name
-
+class Sources(Tasks):
     def read(self, source, *words, task=None, **options):
-        self.write(
-            "task.json", json.dumps({"name": "t", "source": source, "output": {"format": "jsonl"}} | (task or {}))
-        )
-        rejects = self.folder / "rejects.out"
-        rejects.unlink(missing_ok=True)
-        done = self.tagloom("run", "task.json", "--rejects", rejects, *words, **options)
-        kept = parse_jsonl(rejects.read_text()) if rejects.exists() else []
-        return Outcome(done.returncode, parse_jsonl(done.stdout), kept, done.stderr)
+        done, rejects = run_task(self.tagloom, self.save({"source": source} | (task or {})), *words, **options)
+        return Outcome(done.returncode, parse_jsonl(done.stdout), rejects, done.stderr)
 
     def raw(self, name, content, task=None, **source):
-        return self.read({"file": self.write(name, content), "read": "raw"} | source, task=task)
+        return self.read({"file": self.file(name, content), "read": "raw"} | source, task=task)
 
     def records(self, name, content, task=None, **source):
-        return self.read({"file": self.write(name, content)} | source, task=task)
+        return self.read({"file": self.file(name, content)} | source, task=task)

@@ -5,6 +5,8 @@ import random
 import time
 from collections import Counter
 
+from support.inputs import columns, output_to, write
+
 SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
 COLUMNS = {"at": "[scope.utcmsec]", "pump": "[pump.name]", "power": "[power]", "air": "[air]", "crew": "[Crew]"}
 OUTPUTS = {"replace": ("postgres", "replace"), "insert": ("postgres", "insert"), "topic": ("kafka", None)}
@@ -38,13 +40,12 @@ class Station:
         }
         elements = [{"path": f"P{number}", "template": "Pump"} for number in range(count)]
         model = {"templates": templates, "elements": [*elements, {"path": "WS", "template": "Station"}]}
-        (self.folder / "pumps.json").write_text(json.dumps(model))
+        write(self.folder / "pumps.json", model)
 
     def write_crews(self, crew):
         (self.folder / "crews.csv").write_text("Pump,Crew\n" + "".join(f"P{n},{crew}{n}\n" for n in range(64)))
 
     def write_task(self, name, power="[p] * 2", keep="coalesce([p], 1) != 0", sample="previous", **settings):
-        endpoint, mode = OUTPUTS[name]
         task = {
             "name": name,
             "assets": "pumps.json",
@@ -61,18 +62,13 @@ class Station:
                 {"filter": keep},
                 {"lookup": "crews.csv", "keys": {"Pump": "[pump.name]"}},
             ],
-            "mapping": {
-                "name": self.target(name),
-                "columns": [{"name": key, "value": value} for key, value in COLUMNS.items()],
-            },
-            "output": {"endpoint": endpoint} | ({"mode": mode} if mode else {}),
+            "mapping": {"name": self.target(name)} | columns(**COLUMNS),
+            "output": output_to(*OUTPUTS[name]),
             "shards": 3,
             "lateness": "100ms",
             "idle_after": "500ms",
         }
-        path = self.folder / f"{name}.json"
-        path.write_text(json.dumps(task | settings))
-        return path
+        return write(self.folder / f"{name}.json", task | settings)
 
     def target(self, name):
         return self.rows_topic if name == "topic" else f"rows_{name}"

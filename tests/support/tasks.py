@@ -2,9 +2,8 @@
 
 import json
 
-from support.rows import parse_jsonl
-
-START = 1767225600000  # 2026-01-01T00:00:00Z
+from support.inputs import lines, write, write_readings
+from support.rows import parse_jsonl, run_task
 
 MODEL = {
     "templates": {
@@ -29,22 +28,14 @@ PATTERN = {"pump": {"template": "Pump"}, "p": {"of": "pump", "attribute": "Press
 READINGS = [("P1.PT", 0, 2.0), ("P2.PT", 0, 300.0), ("P1.PT", 60, 2.5), ("P2.PT", 60, 350.0)]
 
 
-def columns(**values):
-    """A mapping from names to values, or to the rest of a column's settings."""
-    return {
-        "columns": [
-            {"name": name} | (value if isinstance(value, dict) else {"value": value}) for name, value in values.items()
-        ]
-    }
-
-
 class Tasks:
     def __init__(self, tagloom):
         self.tagloom = tagloom
         self.folder = tagloom.folder
+        self.rejects = None  # Of the last run.
 
     def file(self, name, content):
-        (self.folder / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+        write(self.folder / name, content)
         return name
 
     def on_records(self, records, **task):
@@ -52,14 +43,12 @@ class Tasks:
         if isinstance(records, str):
             name = self.file("records.csv", records)
         else:
-            name = self.file("records.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+            name = self.file("records.jsonl", lines(*records))
         return self.save({"source": {"file": name} | task.pop("source", {})} | task)
 
     def on_pumps(self, readings=READINGS, model=MODEL, **task):
         """A task on readings given as tag, seconds, value and perhaps quality."""
-        names = ("tag", "time", "value", "quality")
-        lines = [dict(zip(names, (r[0], START + r[1] * 1000, *r[2:]), strict=False)) for r in readings]
-        self.file("readings.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
+        write_readings(self.folder / "readings.jsonl", readings)
         base = {"assets": self.file("assets.json", model), "source": {"file": "readings.jsonl"}, "pattern": PATTERN}
         return self.save(base | task)
 
@@ -67,12 +56,8 @@ class Tasks:
         return self.file("task.json", {"name": "t", "output": {"format": "jsonl"}} | task)
 
     def rows(self, task, *words, status=0, env=None):
-        return parse_jsonl(
-            self.tagloom("run", task, "--rejects", "rejects.jsonl", *words, status=status, env=env).stdout
-        )
-
-    def rejects(self):
-        return parse_jsonl((self.folder / "rejects.jsonl").read_text())
+        done, self.rejects = run_task(self.tagloom, task, *words, status=status, env=env)
+        return parse_jsonl(done.stdout)
 
     def check(self, task, *words):
         return json.loads(self.tagloom("check", task, "--json", *words, status=0).stdout)
