@@ -135,10 +135,12 @@ static gboolean
 waits_for_history(const TlShard *shard)
 {
     gint64 left = history_left(shard);
+    if (left == 0)
+        return FALSE;
     gboolean waits = !shard->options.task->rewritable || left <= shard->options.task->short_history;
     for (guint partition = 0; partition < shard->progress.marks->len; partition++)
         waits |= mark_at(shard, partition)->disordered;
-    return waits && left > 0;
+    return waits;
 }
 
 void

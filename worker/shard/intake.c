@@ -6,6 +6,10 @@
 #include "worker/shard/dirt.h"
 #include "worker/shard/side.h"
 
+enum {
+    FROZEN_REGIONS_MAX = 1024
+};
+
 typedef struct {
     TlShard *shard;
     TlBlockKind kind;
@@ -105,19 +109,43 @@ first_affected(const TlShare *share, TlTime time)
     return tl_reach_affected(share->plan, share->look_ahead, TL_TIME_MIN, time, TL_TIME_MAX).from;
 }
 
+/* All the rows before end share one cut, however few have changed, so that still older readings add no regions. */
 static void
-freeze(Intake *intake, const TlShare *share, TlWindow window)
+freeze(Intake *intake, const TlShare *share, TlTime end)
 {
     TlProgress *progress = &intake->shard->progress;
+    GArray *regions = progress->regions;
     TlRegion frozen = {.version = share->version, .state = TL_FROZEN, .cut = intake->cut, .known = progress->known};
-    /* With too many, the earliest one's cut stands in, which at worst lets a replay miss a row that it should remove.
-     */
-    if (tl_regions_count(progress->regions, TL_FROZEN) >= TL_DIRTY_REGIONS_MAX) {
-        frozen = *tl_region(progress->regions,
-                            tl_regions_find(progress->regions, tl_regions_hull(progress->regions, TL_FROZEN).from));
+    /* A checkpoint cannot grow without end. With an older cut, a replay may miss a row that it should remove. */
+    if (tl_regions_count(regions, TL_FROZEN) >= FROZEN_REGIONS_MAX) {
+        frozen = *tl_region(regions, tl_regions_find(regions, tl_regions_hull(regions, TL_FROZEN).to - 1));
         frozen.version = share->version;
     }
-    progress->redo = tl_window_hull(progress->redo, tl_regions_change(progress->regions, window, TL_CLEAN, frozen));
+    tl_regions_change(regions, (TlWindow){TL_TIME_MIN, end}, TL_CLEAN, frozen);
+}
+
+static void
+redo_frozen(TlProgress *progress, const TlShare *share, TlTime from)
+{
+    const GArray *regions = progress->regions;
+    for (guint i = tl_regions_find(regions, from); i < regions->len; i++) {
+        TlWindow window = tl_window_overlap(tl_region_window(regions, i), (TlWindow){from, TL_TIME_MAX});
+        if (tl_region(regions, i)->state == TL_FROZEN && tl_region(regions, i)->version == share->version)
+            progress->redo = tl_window_hull(progress->redo, window);
+    }
+}
+
+/* The first row that can still be repaired. */
+static TlTime
+first_repairable(const Intake *intake, const TlShare *share)
+{
+    const TlShard *shard = intake->shard;
+    /* A frame from before the horizon may still have to end, so frames stay repairable as far as the log reaches. */
+    if (share->frames)
+        return shard->progress.base.time;
+    /* So do other rows, once readings have often been too late: then only a trim of the log adds a frozen region. */
+    gboolean often = tl_regions_count(shard->progress.regions, TL_FROZEN) >= CLAMP(shard->options.memory / 4096, 2, 24);
+    return first_affected(share, often ? shard->progress.horizon : intake->horizon);
 }
 
 /* A late reading may lengthen, shorten or join the frame that is running when it happens. */
@@ -143,8 +171,7 @@ mark_share(Intake *intake, TlShare *share, GError **error)
 {
     TlShard *shard = intake->shard;
     TlProgress *progress = &shard->progress;
-    /* A frame from before the horizon may still have to end, so frames stay repairable as far as the log reaches. */
-    TlTime repairable = share->frames ? progress->base.time : first_affected(share, intake->horizon);
+    TlTime repairable = first_repairable(intake, share);
     TlTime earliest = TL_TIME_MAX;
     g_autofree gboolean *touched = share->frames ? g_new0(gboolean, share->all.count + 1) : NULL;
     for (guint i = 0; i < intake->tags->len; i++) {
@@ -168,9 +195,11 @@ mark_share(Intake *intake, TlShare *share, GError **error)
         return TRUE;
 
     shard->changed_offset = progress->offset;
+    gboolean too_late = earliest < (share->frames ? first_affected(share, intake->horizon) : repairable);
+    if (too_late)
+        freeze(intake, share, repairable);
     /* Where a frame began that was running then is no longer known. No reading is older than 1971. */
-    if (earliest < first_affected(share, intake->horizon))
-        freeze(intake, share, (TlWindow){share->frames ? 0 : earliest, repairable});
+    redo_frozen(progress, share, too_late && share->frames ? 0 : earliest);
     earliest = MAX(earliest, repairable);
     if (share->frames && !reach_frame_starts(shard, share, touched, &earliest, error))
         return FALSE;

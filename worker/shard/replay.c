@@ -31,14 +31,19 @@ hand_to_live(TlShard *shard, TlSide *old, const TlJob *job, TlWindow *rows, GErr
 }
 
 static void
-mark_redone(TlProgress *progress, TlWindow rows)
+mark_redone(TlShard *shard, TlWindow rows)
 {
+    TlProgress *progress = &shard->progress;
     if (rows.from <= progress->redo.from)
         progress->redo.from = MAX(progress->redo.from, rows.to);
     else if (rows.to >= progress->redo.to)
         progress->redo.to = MIN(progress->redo.to, rows.from);
-    if (tl_window_is_empty(progress->redo))
-        progress->redo = TL_NO_WINDOW;
+    if (!tl_window_is_empty(progress->redo))
+        return;
+    progress->redo = TL_NO_WINDOW;
+    /* Only the rows to redo differed from their cuts. */
+    for (guint version = 0; version < shard->shares->len; version++)
+        tl_regions_change(progress->regions, TL_ALL_TIME, TL_FROZEN, (TlRegion){.version = version, .state = TL_CLEAN});
 }
 
 /* Replays the start of *rows, which lie in region, and says up to where. */
@@ -72,7 +77,7 @@ replay_piece(TlShard *shard, const TlJob *job, const TlRegion *region, TlWindow 
         tl_regions_set(progress->regions, *rows, job->version, TL_CLEAN);
     /* Published files never change, so their window is redone by writing it again. */
     if (owns || (!task->rewritable && task->mode != TL_MODE_KEEP_EXISTING))
-        mark_redone(progress, *rows);
+        mark_redone(shard, *rows);
     return TRUE;
 }
 
