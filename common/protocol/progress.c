@@ -32,6 +32,7 @@ tl_progress_init(TlProgress *progress)
         .reopened = g_array_new(FALSE, FALSE, sizeof(TlWrittenFrame)),
         .latest = TL_NO_KEYFRAME,
         .base = TL_NO_KEYFRAME,
+        .first_frame = TL_TIME_MIN,
         .horizon = TL_TIME_MIN,
         .jobs_routed = 1,
         .jobs_done = 1,
@@ -89,8 +90,8 @@ tl_progress_encode(const TlProgress *progress)
 {
     GString *out = g_string_new(NULL);
     tl_varint_append(out, FORMAT);
-    const TlTime times[] = {progress->clock,       progress->known,     progress->horizon,
-                            progress->replayed_to, progress->redo.from, progress->redo.to};
+    const TlTime times[] = {progress->clock,     progress->known,   progress->horizon,    progress->replayed_to,
+                            progress->redo.from, progress->redo.to, progress->first_frame};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         tl_varint_append_signed(out, times[i]);
     const guint64 numbers[] = {
@@ -126,8 +127,8 @@ tl_progress_decode(TlProgress *progress, GBytes *bytes, GError **error)
     TlWire wire = tl_wire(tl_bytes_text(bytes));
     if (!tl_wire_begin(&wire, FORMAT, what, error))
         return FALSE;
-    TlTime *times[] = {&progress->clock,       &progress->known,     &progress->horizon,
-                       &progress->replayed_to, &progress->redo.from, &progress->redo.to};
+    TlTime *times[] = {&progress->clock,     &progress->known,   &progress->horizon,    &progress->replayed_to,
+                       &progress->redo.from, &progress->redo.to, &progress->first_frame};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         *times[i] = tl_wire_get_time(&wire);
     guint64 *counts[] = {&progress->rows, &progress->repaired_rows, &progress->removed_rows};

@@ -46,8 +46,10 @@ typedef struct {
 
     TlKeyframe latest; /* The one to recover from. */
     TlKeyframe base;   /* No window before its time can be loaded, except by a replay. */
-    gint64 floor;      /* The lowest offset still needed. */
-    TlTime horizon;    /* What has been trimmed allows no repair before this. */
+    TlTime
+        first_frame; /* Frames from this time on can be: the base's, or that of a replay since the base last moved. */
+    gint64 floor;    /* The lowest offset still needed. */
+    TlTime horizon;  /* What has been trimmed allows no repair before this. */
 
     guint jobs_routed;  /* Those that every source partition has been through. Their versions have taken over. */
     guint jobs_done;    /* Those whose rows are written too. */

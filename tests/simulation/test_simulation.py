@@ -25,6 +25,7 @@ RARE_STORIES = {
     "a version begins before the one before it has taken over": 56115,
     "a reading past the horizon falls among rows that wait for repair": 32721,
     "a correction undoes the end of a frame that cannot be rewritten": 8334,
+    "a replay finds a running frame that began before the work topic's start": 268786,
 }
 
 

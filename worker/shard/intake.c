@@ -142,7 +142,7 @@ first_repairable(const Intake *intake, const TlShare *share)
     const TlShard *shard = intake->shard;
     /* A frame from before the horizon may still have to end, so frames stay repairable as far as the log reaches. */
     if (share->frames)
-        return shard->progress.base.time;
+        return shard->progress.first_frame;
     /* So do other rows, once readings have often been too late: then only a trim of the log adds a frozen region. */
     gboolean often = tl_regions_count(shard->progress.regions, TL_FROZEN) >= CLAMP(shard->options.memory / 4096, 2, 24);
     return first_affected(share, often ? shard->progress.horizon : intake->horizon);

@@ -163,7 +163,7 @@ mark_provisional(TlShard *shard, TlShare *share, TlTime to, GError **error)
 static gboolean
 is_current(const TlProgress *progress, guint version)
 {
-    for (guint i = tl_regions_find(progress->regions, progress->base.time); i < progress->regions->len; i++)
+    for (guint i = tl_regions_find(progress->regions, progress->first_frame); i < progress->regions->len; i++)
         if (tl_region(progress->regions, i)->version == version)
             return TRUE;
     return FALSE;

@@ -73,6 +73,9 @@ replay_piece(TlShard *shard, const TlJob *job, const TlRegion *region, TlWindow 
     if (!tl_side_load(shard, &new, rows, error) || (old != NULL && !tl_side_load(shard, old, rows, error)) ||
         !tl_difference_write(shard, old, &new, *rows, how, error))
         return FALSE;
+    /* One of these frames may still be running. The replay's readings reach to the present, and stay until it ends. */
+    if (new.share->frames && job->into == NULL)
+        progress->first_frame = MIN(progress->first_frame, rows->from);
     if (owns)
         tl_regions_set(progress->regions, *rows, job->version, TL_CLEAN);
     /* Published files never change, so their window is redone by writing it again. */

@@ -142,7 +142,7 @@ gboolean
 tl_frame_starts(TlShard *shard, TlShare *share, const TlChoice *choice, TlTime time, TlTime *starts, GError **error)
 {
     TlJournal *journal = &shard->journal;
-    TlTime earliest = MAX(shard->progress.base.time, MIN(tl_journal_times(journal).from, time));
+    TlTime earliest = MAX(shard->progress.first_frame, MIN(tl_journal_times(journal).from, time));
     for (guint i = 0; i < choice->places->len; i++)
         starts[i] = TL_TIME_MIN;
     gboolean cached = shard->cache != NULL && shard->cache->covers.from <= time && shard->cache->covers.to >= time;

@@ -48,7 +48,7 @@ raise_floor(TlShard *shard, GError **error)
         return TRUE;
     shard->next_trim = horizon + tl_shard_spec(shard)->repair_horizon / TRIMS_PER_HORIZON;
 
-    for (guint i = tl_regions_find(progress->regions, progress->base.time); i < progress->regions->len; i++) {
+    for (guint i = tl_regions_find(progress->regions, progress->first_frame); i < progress->regions->len; i++) {
         const TlRegion *region = tl_region(progress->regions, i);
         TlShare *share = tl_shard_share(shard, region->version);
         TlTime time = tl_reach_affected(share->plan, share->look_ahead, TL_TIME_MIN, horizon, TL_TIME_MAX).from;
@@ -64,6 +64,7 @@ raise_floor(TlShard *shard, GError **error)
     if (base.time > progress->base.time && base.as_of >= progress->floor) {
         progress->floor = MAX(progress->floor, tl_journal_floor(&shard->journal, progress, base));
         progress->base = base;
+        progress->first_frame = base.time;
         progress->horizon = horizon;
     }
     return TRUE;
