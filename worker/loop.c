@@ -29,7 +29,6 @@ typedef struct {
     guint number;
     char *group_name, *transactional_id;
     GThread *thread;
-    TlBell bell;
     int ending, ended; /* Atomic. */
 
     void *state;
@@ -111,7 +110,7 @@ hand_over(void *user, const GArray *partitions, gboolean lost)
 static void
 ring(void *user)
 {
-    tl_bell_ring(&((Loop *)user)->bell);
+    tl_bell_ring(&((TlLoop *)user)->bell);
 }
 
 static gboolean
@@ -308,7 +307,7 @@ static void
 rest(Loop *loop, TlTime wait)
 {
     TlTime limit = loop->public.group != NULL ? tl_kafka_group_hasten(loop->public.group) : wait;
-    if (wait <= 0 || tl_bell_wait(&loop->bell, g_get_monotonic_time() + MIN(wait, limit)))
+    if (wait <= 0 || tl_bell_wait(&loop->public.bell, g_get_monotonic_time() + MIN(wait, limit)))
         loop->active_at = g_get_monotonic_time();
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     TlDestination destination; /* The state is opened anew when it changes. */
     char *topic;               /* The group's. */
     TlKafkaGroup *group;
+    TlBell bell; /* Ends the loop's sleep. */
 } TlLoop;
 
 typedef struct {

@@ -29,6 +29,8 @@ typedef struct {
     size_t blocks;           /* In the open transaction. */
     TlBacklog backlog;
     gboolean in_history;
+    gboolean held;     /* It reads nothing, for the backlog's sake or until its turn, and has nothing uncommitted. */
+    gint64 resumed_at; /* Monotonic. */
 } Routing;
 
 static void
@@ -85,6 +87,7 @@ static void
 routing_free(void *state)
 {
     Routing *routing = state;
+    tl_turns_leave(&routing->loop->host->turns, &routing->loop->bell);
     report(routing, NULL);
     tl_router_free(routing->router);
     tl_kafka_reader_free(routing->fetcher);
@@ -131,8 +134,9 @@ static gboolean
 routing_commit(void *state, GError **error)
 {
     Routing *routing = state;
-    /* A flush would take the silence of held partitions for idleness. */
-    if (routing->backlog.over_budget)
+    /* The next task reads while this one waits for the brokers. */
+    tl_turns_leave(&routing->loop->host->turns, &routing->loop->bell);
+    if (routing->held)
         return TRUE;
     gboolean changed;
     if (!count_partitions(routing, error) ||
@@ -277,11 +281,39 @@ mind_backlog(Routing *routing)
         tl_backlog_check(&routing->backlog, loop);
     if (routing->backlog.over_budget == was_over)
         return;
-    tl_kafka_group_hold(loop->group, !was_over);
     tl_running_lock(loop->running)->held_back = !was_over;
     tl_running_unlock(loop->running, FALSE);
     tl_running_log(loop->running, was_over ? TL_LOG_INFO : TL_LOG_WARNING, "%s",
                    was_over ? "routing goes on" : "routing waits for the output, which has fallen far behind");
+}
+
+/* Only between transactions. */
+static void
+hold_or_resume(Routing *routing)
+{
+    TlLoop *loop = routing->loop;
+    mind_backlog(routing);
+    gboolean wants_turn = !routing->backlog.over_budget && tl_kafka_group_lag(loop->group) > BEHIND;
+    if (!wants_turn)
+        tl_turns_leave(&loop->host->turns, &loop->bell);
+    gboolean held = wants_turn ? !tl_turns_ask(&loop->host->turns, &loop->bell) : routing->backlog.over_budget;
+    if (held == routing->held)
+        return;
+    routing->held = held;
+    routing->resumed_at = g_get_monotonic_time();
+    tl_kafka_group_hold(loop->group, held);
+    tl_router_forget_ends(routing->router);
+    tl_bell_ring(&loop->bell);
+}
+
+static gboolean
+commit_is_due(Routing *routing, TlTime *wait)
+{
+    TlLoop *loop = routing->loop;
+    return tl_loop_commit_due(loop, TL_COMMIT_LIVE, wait) &&
+           (tl_kafka_group_lag(loop->group) <= BEHIND ||
+            (tl_loop_commit_due(loop, TL_COMMIT_BEHIND, wait) &&
+             g_get_monotonic_time() - routing->resumed_at >= TL_COMMIT_BEHIND));
 }
 
 static gboolean
@@ -289,8 +321,8 @@ routing_work(void *state, TlTime *wait, GError **error)
 {
     Routing *routing = state;
     TlLoop *loop = routing->loop;
-    if (routing->backlog.over_budget) {
-        mind_backlog(routing);
+    if (routing->held) {
+        hold_or_resume(routing);
         return TRUE;
     }
     for (guint i = 0; i < routing->partitions->len; i++) {
@@ -303,12 +335,11 @@ routing_work(void *state, TlTime *wait, GError **error)
         return FALSE;
     if (routing->fetcher != NULL)
         *wait = 0;
-    if (!tl_loop_commit_due(loop, TL_COMMIT_LIVE, wait) ||
-        (tl_kafka_group_lag(loop->group) > BEHIND && !tl_loop_commit_due(loop, TL_COMMIT_BEHIND, wait)))
+    if (!commit_is_due(routing, wait))
         return TRUE;
     if (!routing_commit(routing, error))
         return FALSE;
-    mind_backlog(routing);
+    hold_or_resume(routing);
     return TRUE;
 }
 

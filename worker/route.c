@@ -55,6 +55,17 @@ send_block(TlRouter *router, guint shard, TlBlockKind kind, TlText notes)
     router->sent = TRUE;
 }
 
+/* The library takes a request, and a millisecond of spinning, each time that partitions join a transaction. So the
+ * first full block takes the other shards' along. */
+static void
+send_full(TlRouter *router, guint full, TlBlockKind kind)
+{
+    gboolean first = !router->sent;
+    for (guint shard = 0; shard < router->shard_count; shard++)
+        if (shard == full || (first && router->writers[shard * ROUTED_KINDS + kind].count > 0))
+            send_block(router, shard, kind, (TlText){0});
+}
+
 static inline void
 add_reading(void *user, guint shard, TlBlockKind kind, const TlReading *reading)
 {
@@ -62,7 +73,7 @@ add_reading(void *user, guint shard, TlBlockKind kind, const TlReading *reading)
     TlBlockWriter *writer = &router->writers[shard * ROUTED_KINDS + kind];
     tl_block_add(writer, reading);
     if (writer->readings->len >= BLOCK_BYTES)
-        send_block(router, shard, kind, (TlText){0});
+        send_full(router, shard, kind);
 }
 
 static inline Partition *
@@ -282,6 +293,18 @@ tl_router_at_end(TlRouter *router, guint number, gint64 offset)
         return;
     partition->mark.offset = partition->end = offset;
     partition->ended = TRUE;
+}
+
+void
+tl_router_forget_ends(TlRouter *router)
+{
+    for (guint number = 0; number < router->partitions->len; number++) {
+        Partition *partition = partition_at(router, number);
+        if (partition != NULL) {
+            partition->end = -1;
+            partition->ended = FALSE;
+        }
+    }
 }
 
 gboolean

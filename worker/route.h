@@ -38,6 +38,9 @@ gboolean tl_router_take(TlRouter *router, const TlMessage *message, GError **err
 /* The partition has been read to its end, which is offset. */
 void tl_router_at_end(TlRouter *router, guint partition, gint64 offset);
 
+/* Reading has stopped for a while, so no partition is known to be at its end, and none may be taken for idle. */
+void tl_router_forget_ends(TlRouter *router);
+
 /* Whether the partition has a fetch to do, and of which offsets. A *from below the log's start means its start. */
 gboolean tl_router_fetching(const TlRouter *router, guint partition, gint64 *from, gint64 *to);
 gboolean tl_router_take_fetched(TlRouter *router, const TlMessage *message, GError **error);

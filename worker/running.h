@@ -7,6 +7,7 @@
 #include "common/io/kafka.h"
 #include "worker/bell.h"
 #include "worker/reporter.h"
+#include "worker/turns.h"
 
 /* What all of a worker's tasks share. */
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     TlReporter *reporter;
     TlBell bell;     /* The worker's own thread's. */
     int shard_count; /* Atomic: how many shards share the memory budget. */
+    TlTurns turns;
 } TlHost;
 
 enum {

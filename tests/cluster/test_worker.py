@@ -39,6 +39,15 @@ def test_a_worker_killed_in_mid_stream_loses_and_repeats_nothing(cluster, meters
         meters.assert_exactly_once(name)
 
 
+def test_tasks_that_catch_up_in_turns_lose_and_repeat_nothing(cluster, meters):
+    meters.send(8000)
+    cluster.start(workers=0)
+    names = apply_three_targets(meters)
+    cluster.add_worker()
+    for name in names:
+        meters.assert_exactly_once(name)
+
+
 def test_a_frozen_worker_that_wakes_after_a_takeover_writes_nothing_twice(cluster, meters):
     cluster.start(workers=2)
     names = apply_three_targets(meters)
