@@ -7,6 +7,7 @@ enum {
     RECORD_OVERHEAD = 1024,
     CHUNK = 256, /* Records handed to the library in one call. */
     FULL_WAIT = 2 * TL_MILLISECOND,
+    WAITS_PER_FLUSH = 5,
 };
 
 typedef struct {
@@ -53,12 +54,15 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
     g_autofree char *timeout = g_strdup_printf("%d", producer->transactional ? timeout_ms : 30000);
     g_autofree char *message_bytes = g_strdup_printf("%zu", largest);
     g_autofree char *buffer_kbytes = g_strdup_printf("%zu", MAX(largest / 1024 + 1, 12 * 1024));
-    /* A failed record fails its transaction, so only a plain producer needs reports. */
+    /* The library's thread spins while a batch that has lingered long enough waits for the broker to answer the one
+     * before. So a transaction's batches leave when they are full, or at its end. */
     const char *const defaults[] = {
         "compression.type",
         options->compact ? "none" : "lz4",
         "linger.ms",
-        "20",
+        producer->transactional ? "500" : "20",
+        "batch.size",
+        "262144",
         "queue.buffering.max.messages",
         "25000",
         "queue.buffering.max.kbytes",
@@ -82,6 +86,7 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
         options->transactional_id,
         NULL,
     };
+    /* A failed record fails its transaction, so only a plain producer needs reports. */
     TlKafkaOptions client = {RD_KAFKA_PRODUCER, defaults, required, producer->transactional ? NULL : report_losses,
                              producer};
     return tl_kafka_new(config, &client, error);
@@ -193,7 +198,8 @@ static gboolean
 send_chunk(TlKafkaProducer *producer, const Topic *topic, int partition, rd_kafka_message_t *messages, int count,
            GError **error)
 {
-    for (;;) {
+    rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
+    for (guint waits = 0;; waits++) {
         int sent = rd_kafka_produce_batch(topic->handle, partition, RD_KAFKA_MSG_F_COPY, messages, count);
         if (sent == count)
             return TRUE;
@@ -205,8 +211,12 @@ send_chunk(TlKafkaProducer *producer, const Topic *topic, int partition, rd_kafk
         }
         messages += sent;
         count -= sent;
-        rd_kafka_poll(tl_kafka_handle(producer->kafka), 0);
-        g_usleep(FULL_WAIT);
+        rd_kafka_poll(handle, 0);
+        /* Over many partitions, the buffer fills before any batch does. */
+        if (waits % WAITS_PER_FLUSH == WAITS_PER_FLUSH - 1)
+            rd_kafka_flush(handle, FULL_WAIT / TL_MILLISECOND);
+        else
+            g_usleep(FULL_WAIT);
     }
 }
 
