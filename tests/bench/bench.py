@@ -91,11 +91,12 @@ class Bench:
                 f"{a.cpu:.2f}",
                 f"{b.cpu:.2f}",
                 f"{b.cpu / a.cpu:.1f}",
+                f"{b.wall / a.wall:.1f}",
                 f"{a.peak_mb:.0f}, {b.peak_mb:.0f}" if a.peak_mb else "",
             )
             for name, a, b in self.growth_rows()
         )
-        table(["Ten times the", "CPU s before", "After", "Ratio", "A worker's peak MB"], rows)
+        table(["Ten times the", "CPU s before", "After", "Ratio", "Ratio of wall times", "A worker's peak MB"], rows)
 
     def scaling(self):
         costs = {workers: self.rig.stream(self.plant(10 * self.large), BASE, workers) for workers in (1, 2, 8)}
