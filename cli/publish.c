@@ -104,9 +104,9 @@ check_usage(const TlCall *call, const TlPlan *plan, GError **error)
 static gboolean
 publish_files(const TlCall *call, const TlPlan *plan, Publishing *publishing, GError **error)
 {
-    TlKafka *kafka = tl_kafka_producer_client(publishing->producer);
+    TlKafka *kafka = tl_kafka_producer_client(publishing->producer, error);
     guint partitions;
-    if (!tl_kafka_partition_count(kafka, given.topic, &partitions, error) ||
+    if (kafka == NULL || !tl_kafka_partition_count(kafka, given.topic, &partitions, error) ||
         (partitions == 0 &&
          !tl_kafka_create_topics(kafka, &(TlKafkaTopic){given.topic, (guint)given.partitions, NULL}, 1, error)))
         return FALSE;

@@ -143,8 +143,10 @@ routing_commit(void *state, GError **error)
         !tl_router_flush(routing->router, g_get_real_time(), routing->partition_count, &changed, error) ||
         !tl_outlet_flush(routing->outlet, error))
         return FALSE;
-    if (!changed && !tl_kafka_in_transaction(routing->producer))
+    if (!changed && !tl_kafka_in_transaction(routing->producer)) {
+        tl_kafka_producer_rest(routing->producer);
         return TRUE;
+    }
     gint64 began = g_get_monotonic_time();
     g_autoptr(TlKafkaPartitions) offsets = save_offsets(routing);
     if (!tl_kafka_send_offsets(routing->producer, tl_kafka_group_client(routing->loop->group), offsets, error) ||

@@ -8,6 +8,7 @@ enum {
     CHUNK = 256, /* Records handed to the library in one call. */
     FULL_WAIT = 2 * TL_MILLISECOND,
     WAITS_PER_FLUSH = 5,
+    REST_AFTER = 10 * TL_SECOND,
 };
 
 typedef struct {
@@ -16,7 +17,10 @@ typedef struct {
 } Topic;
 
 struct TlKafkaProducer {
-    TlKafka *kafka;
+    const TlConfig *config;
+    TlKafkaProducerOptions options; /* Owns its id. */
+    TlKafka *kafka;                 /* NULL while it rests. */
+    gint64 used_at;                 /* Monotonic: when it connected, or last committed. */
     gboolean transactional, in_transaction;
     GMutex lock;
     GHashTable *topics; /* Name to Topic. */
@@ -47,8 +51,9 @@ report_losses(rd_kafka_conf_t *conf)
 }
 
 static TlKafka *
-new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProducerOptions *options, GError **error)
+new_client(TlKafkaProducer *producer, GError **error)
 {
+    const TlKafkaProducerOptions *options = &producer->options;
     int timeout_ms = options->transaction_timeout_ms > 0 ? options->transaction_timeout_ms : TRANSACTION_TIMEOUT_MS;
     size_t largest = (options->record_max > 0 ? options->record_max : TL_KAFKA_RECORD_MAX) + RECORD_OVERHEAD;
     g_autofree char *timeout = g_strdup_printf("%d", producer->transactional ? timeout_ms : 30000);
@@ -89,7 +94,7 @@ new_client(TlKafkaProducer *producer, const TlConfig *config, const TlKafkaProdu
     /* A failed record fails its transaction, so only a plain producer needs reports. */
     TlKafkaOptions client = {RD_KAFKA_PRODUCER, defaults, required, producer->transactional ? NULL : report_losses,
                              producer};
-    return tl_kafka_new(config, &client, error);
+    return tl_kafka_new(producer->config, &client, error);
 }
 
 /* Connecting first spares the library's retry timer, and gives the plainer message when no broker is up. */
@@ -101,19 +106,39 @@ init_transactions(TlKafka *kafka, GError **error)
                           "start transactions", error);
 }
 
+TlKafka *
+tl_kafka_producer_client(TlKafkaProducer *producer, GError **error)
+{
+    if (producer->kafka != NULL)
+        return producer->kafka;
+    g_autoptr(TlKafka) kafka = new_client(producer, error);
+    if (kafka == NULL || (producer->transactional && !init_transactions(kafka, error)))
+        return NULL;
+    producer->used_at = g_get_monotonic_time();
+    return producer->kafka = g_steal_pointer(&kafka);
+}
+
 TlKafkaProducer *
 tl_kafka_producer_new(const TlConfig *config, const TlKafkaProducerOptions *options, GError **error)
 {
-    static const TlKafkaProducerOptions plain = {0};
-    options = options != NULL ? options : &plain;
     g_autoptr(TlKafkaProducer) producer = g_new0(TlKafkaProducer, 1);
+    producer->config = config;
+    if (options != NULL)
+        producer->options = *options;
+    producer->options.transactional_id = g_strdup(producer->options.transactional_id);
+    producer->transactional = producer->options.transactional_id != NULL;
     g_mutex_init(&producer->lock);
     producer->topics = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, topic_free);
-    producer->transactional = options->transactional_id != NULL;
-    producer->kafka = new_client(producer, config, options, error);
-    if (producer->kafka == NULL || (producer->transactional && !init_transactions(producer->kafka, error)))
-        return NULL;
-    return g_steal_pointer(&producer);
+    return tl_kafka_producer_client(producer, error) != NULL ? g_steal_pointer(&producer) : NULL;
+}
+
+void
+tl_kafka_producer_rest(TlKafkaProducer *producer)
+{
+    if (producer->in_transaction || g_get_monotonic_time() - producer->used_at < REST_AFTER)
+        return;
+    g_hash_table_remove_all(producer->topics);
+    g_clear_pointer(&producer->kafka, tl_kafka_free);
 }
 
 void
@@ -130,14 +155,9 @@ tl_kafka_producer_free(TlKafkaProducer *producer)
     }
     g_hash_table_unref(producer->topics);
     tl_kafka_free(producer->kafka);
+    g_free((char *)producer->options.transactional_id);
     g_mutex_clear(&producer->lock);
     g_free(producer);
-}
-
-TlKafka *
-tl_kafka_producer_client(const TlKafkaProducer *producer)
-{
-    return producer->kafka;
 }
 
 /* Asking for a topic's metadata before the first record saves the library's wait of a second. */
@@ -150,6 +170,8 @@ find_topic(TlKafkaProducer *producer, const char *name, GError **error)
     if (topic != NULL)
         return topic;
 
+    if (tl_kafka_producer_client(producer, error) == NULL)
+        return NULL;
     rd_kafka_topic_t *handle = rd_kafka_topic_new(tl_kafka_handle(producer->kafka), name, NULL);
     guint count;
     if (!tl_kafka_await_topic(producer->kafka, name, &count, error)) {
@@ -275,6 +297,8 @@ tl_kafka_send_offsets(TlKafkaProducer *producer, TlKafka *consumer, const TlKafk
 {
     /* With no offset the library asks no broker, and nothing would be fenced. */
     g_assert(offsets->cnt > 0 && offsets->elems[0].offset >= 0);
+    if (tl_kafka_producer_client(producer, error) == NULL)
+        return FALSE;
     rd_kafka_t *handle = tl_kafka_handle(producer->kafka);
     /* With the records out of the way, a rebalance has the least time in which to outdate the member's generation. */
     rd_kafka_flush(handle, TL_KAFKA_TIMEOUT_MS);
@@ -295,6 +319,7 @@ tl_kafka_commit(TlKafkaProducer *producer, GError **error)
     if (!tl_kafka_check(producer->kafka, rd_kafka_commit_transaction(handle, -1), "commit a transaction", error))
         return FALSE;
     producer->in_transaction = FALSE;
+    producer->used_at = g_get_monotonic_time();
     /* Notices of lost connections would otherwise pile up for ever. */
     rd_kafka_poll(handle, 0);
     return TRUE;

@@ -33,8 +33,12 @@ TlKafkaProducer *tl_kafka_producer_new(const TlConfig *config, const TlKafkaProd
 void tl_kafka_producer_free(TlKafkaProducer *producer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TlKafkaProducer, tl_kafka_producer_free)
 
-/* For this client, a log's end is past the records of open transactions too. */
-TlKafka *tl_kafka_producer_client(const TlKafkaProducer *producer);
+/* For a transactional producer, now and then. One that has long been unused gives up its threads and connections, which
+ * cost even when idle, until its next use. */
+void tl_kafka_producer_rest(TlKafkaProducer *producer);
+
+/* For this client, a log's end is past the records of open transactions too. Valid until the producer rests. */
+TlKafka *tl_kafka_producer_client(TlKafkaProducer *producer, GError **error);
 
 /* The topic's, as of this producer's first use of it. It must exist. */
 gboolean tl_kafka_producer_partitions(TlKafkaProducer *producer, const char *topic, guint *count, GError **error);

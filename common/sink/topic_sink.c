@@ -32,8 +32,8 @@ find_or_create(TopicSink *sink, const char *topic, guint *count, GError **error)
     *count = GPOINTER_TO_UINT(g_hash_table_lookup(sink->topics, topic));
     if (*count > 0)
         return TRUE;
-    TlKafka *kafka = tl_kafka_producer_client(sink->producer);
-    if (!tl_targets_admit(g_hash_table_size(sink->topics), error) ||
+    TlKafka *kafka = tl_kafka_producer_client(sink->producer, error);
+    if (kafka == NULL || !tl_targets_admit(g_hash_table_size(sink->topics), error) ||
         !tl_kafka_partition_count(kafka, topic, count, error) ||
         (*count == 0 && !tl_kafka_create_topics(kafka, &(TlKafkaTopic){topic, sink->new_partitions, NULL}, 1, error)) ||
         !tl_kafka_producer_partitions(sink->producer, topic, count, error))
@@ -84,7 +84,10 @@ topic_stage(TlSink *base, void *encoded, const TlRejects *rejects G_GNUC_UNUSED,
 static gboolean
 topic_flush(TlSink *base, const TlRejects *rejects G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    g_clear_pointer(&((TopicSink *)base)->checkpoints, tl_kafka_reader_free);
+    TopicSink *sink = (TopicSink *)base;
+    g_clear_pointer(&sink->checkpoints, tl_kafka_reader_free);
+    if (sink->fence != NULL)
+        tl_kafka_producer_rest(sink->producer);
     return TRUE;
 }
 
@@ -135,8 +138,9 @@ topic_claim(TlSink *base, guint shard, GBytes **checkpoint, GError **error)
     rd_kafka_topic_partition_list_add(claimed, fence->topic, (int)shard);
     if (!tl_kafka_committed(fence->member, claimed, error))
         return FALSE;
+    TlKafka *kafka = tl_kafka_producer_client(sink->producer, error);
     g_autoptr(GArray) ends =
-        tl_kafka_offsets(tl_kafka_producer_client(sink->producer), fence->checkpoint_topic, TL_KAFKA_END, error);
+        kafka != NULL ? tl_kafka_offsets(kafka, fence->checkpoint_topic, TL_KAFKA_END, error) : NULL;
     if (ends == NULL)
         return FALSE;
     if (sink->checkpoints == NULL &&

@@ -5,6 +5,7 @@ import signal
 import time
 import urllib.error
 
+import psutil
 import pytest
 
 from support.basics import free_port, wait_for
@@ -46,6 +47,19 @@ def test_tasks_that_catch_up_in_turns_lose_and_repeat_nothing(cluster, meters):
     cluster.add_worker()
     for name in names:
         meters.assert_exactly_once(name)
+
+
+def test_an_idle_task_gives_up_its_producers_and_goes_on_when_readings_come(cluster, meters):
+    cluster.start(workers=1)
+    meters.send(5)
+    meters.apply("sparse", "kafka")
+    meters.assert_exactly_once("sparse")
+    worker = psutil.Process(cluster.workers[0].pid)
+    threads = worker.num_threads()
+    wait_for(lambda: worker.num_threads() <= threads - 8, "the threads of both producers to end")
+    meters.send(5)
+    meters.assert_exactly_once("sparse")
+    assert "warning" not in cluster.workers[0].log()
 
 
 def test_a_frozen_worker_that_wakes_after_a_takeover_writes_nothing_twice(cluster, meters):
