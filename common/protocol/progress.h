@@ -44,12 +44,11 @@ typedef struct {
     GArray *regions;  /* TlRegion, from TL_TIME_MIN on. */
     GArray *reopened; /* TlWrittenFrame, sorted: running again, though the target holds their rows for good. */
 
-    TlKeyframe latest; /* The one to recover from. */
-    TlKeyframe base;   /* No window before its time can be loaded, except by a replay. */
-    TlTime
-        first_frame; /* Frames from this time on can be: the base's, or that of a replay since the base last moved. */
-    gint64 floor;    /* The lowest offset still needed. */
-    TlTime horizon;  /* What has been trimmed allows no repair before this. */
+    TlKeyframe latest;  /* The one to recover from. */
+    TlKeyframe base;    /* No window before its time can be loaded, except by a replay. */
+    TlTime first_frame; /* The base's time, or an earlier one from which a replay has since brought frames. */
+    gint64 floor;       /* The lowest offset still needed. */
+    TlTime horizon;     /* What has been trimmed allows no repair before this. */
 
     guint jobs_routed;  /* Those that every source partition has been through. Their versions have taken over. */
     guint jobs_done;    /* Those whose rows are written too. */

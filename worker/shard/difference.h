@@ -6,7 +6,7 @@
 typedef enum {
     TL_WRITE_CHANGES,   /* Add, replace and remove. */
     TL_WRITE_ALL,       /* Replace every row, changed or not, and remove. */
-    TL_WRITE_ADDITIONS, /* Add the rows that are new or changed. */
+    TL_WRITE_ADDITIONS, /* Add the rows that are new or changed. A reopened frame's is a reject. */
     TL_WRITE_NOTHING,   /* Each row that differs is a reject. */
 } TlWriting;
 

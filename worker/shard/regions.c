@@ -58,12 +58,11 @@ alike(const TlRegion *a, const TlRegion *b)
            (a->state < TL_DIRTY || (a->cut->offset == b->cut->offset && a->known == b->known));
 }
 
-static TlWindow
+static void
 overwrite(GArray *regions, TlWindow window, const TlRegionState *only, TlRegion like)
 {
-    TlWindow changed = TL_NO_WINDOW;
     if (tl_window_is_empty(window))
-        return changed;
+        return;
     guint first = split(regions, window.from), end = split(regions, window.to);
     for (guint i = first; i < end; i++) {
         TlRegion *region = &g_array_index(regions, TlRegion, i);
@@ -71,12 +70,10 @@ overwrite(GArray *regions, TlWindow window, const TlRegionState *only, TlRegion 
             continue;
         g_clear_pointer(&region->cut, g_rc_box_release);
         *region = copy_at(like, region->from);
-        changed = tl_window_hull(changed, tl_region_window(regions, i));
     }
     for (guint i = regions->len - 1; i > 0; i--)
         if (alike(tl_region(regions, i - 1), tl_region(regions, i)))
             g_array_remove_index(regions, i);
-    return changed;
 }
 
 void
@@ -85,8 +82,8 @@ tl_regions_set(GArray *regions, TlWindow window, guint version, TlRegionState st
     overwrite(regions, window, NULL, (TlRegion){.version = version, .state = state});
 }
 
-TlWindow
+void
 tl_regions_change(GArray *regions, TlWindow window, TlRegionState before, TlRegion like)
 {
-    return overwrite(regions, window, &before, like);
+    overwrite(regions, window, &before, like);
 }

@@ -23,5 +23,5 @@ TlWindow tl_regions_hull(const GArray *regions, TlRegionState state);
 /* Makes all of window clean or unwritten. */
 void tl_regions_set(GArray *regions, TlWindow window, guint version, TlRegionState state);
 
-/* Gives the parts of window that have like's version and the state before the rest of like. Returns their hull. */
-TlWindow tl_regions_change(GArray *regions, TlWindow window, TlRegionState before, TlRegion like);
+/* Gives the parts of window that have like's version and the state before the rest of like. */
+void tl_regions_change(GArray *regions, TlWindow window, TlRegionState before, TlRegion like);

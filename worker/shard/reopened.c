@@ -38,6 +38,8 @@ void
 tl_reopened_settle(TlShard *shard, const TlSide *side, TlWindow window)
 {
     GArray *frames = shard->progress.reopened;
+    if (frames->len == 0)
+        return;
     TlSlice slice = tl_side_slice(shard, side);
     TlTime end = MIN(side->known, side->view->covers.to);
     guint kept = 0;
