@@ -91,8 +91,11 @@ def test_a_reading_from_the_far_future_is_a_reject_and_a_fast_clock_makes_no_one
     wait_for(lambda: station.status("topic")["readings"] > 0, "the history")
     station.send([{"tag": "P0.PT", "time": "2036-01-01T00:00:00Z", "value": 1}])
     station.send([{"tag": "P1.PT", "time": station.now + 6 * HOUR, "value": 1}])
-    station.send_span(-HOUR, 0, step=10 * SECOND)
     wait_for(lambda: station.status("topic")["rejects"] == 1, "the reject")
+    # A partition whose hour of old readings came after the others' would be late in its own right.
+    cluster.stop_worker()
+    station.send_span(-HOUR, 0, step=10 * SECOND)
+    cluster.add_worker()
     station.apply("topic", rows={"on": ["p"]})
     cluster.wait("topic")
     assert station.status("topic")["repaired_rows"] == 0
